@@ -1,0 +1,21 @@
+"""Fast LDA topic models, with the same result on any number of cores."""
+
+from lda_fast._base.errors import LDAWarning, ModelFileError, NotFittedError
+from lda_fast._base.isa import ISA
+from lda_fast.corpus import Corpus, read
+from lda_fast.engines import Gibbs
+from lda_fast.estimator import LDA, Step
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "ISA",
+    "LDA",
+    "Corpus",
+    "Gibbs",
+    "LDAWarning",
+    "ModelFileError",
+    "NotFittedError",
+    "Step",
+    "read",
+]

@@ -1,0 +1,3 @@
+from lda_fast.cli import main
+
+main()

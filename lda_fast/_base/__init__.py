@@ -1,0 +1,1 @@
+"""What every layer needs: the kernels for this CPU, threads, memory, files and errors."""

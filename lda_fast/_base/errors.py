@@ -1,0 +1,41 @@
+"""The exceptions and the warning category of lda_fast, and checks of plain arguments."""
+
+import sys
+import warnings
+from collections.abc import Collection
+from numbers import Integral
+from types import FrameType
+
+
+class NotFittedError(ValueError, AttributeError):
+    """The model was used before `fit`."""
+
+
+class ModelFileError(ValueError):
+    """A file is not a whole lda_fast model that this version can read."""
+
+
+class LDAWarning(UserWarning):
+    """The result is valid, but something in the data deserves a look."""
+
+
+def warn(message: str) -> None:
+    """Warn at the line of the user's code that called into the package."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").startswith("lda_fast."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, LDAWarning, stacklevel=level)
+
+
+def check_integer(name: str, value: object, least: int, most: int = 2**63 - 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    if int(value) > most:
+        raise ValueError(f"{name} can be at most {most:,}, not {int(value):,}")
+    return int(value)
+
+
+def check_choice(name: str, value: object, choices: Collection[object]) -> None:
+    if not any(isinstance(value, type(choice)) and value == choice for choice in choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")

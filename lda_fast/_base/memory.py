@@ -1,0 +1,39 @@
+"""Aligned arrays, and refusing a job before it runs out of memory."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+CACHE_LINE = 64
+ALWAYS_FITS = 64 << 20
+# Where a Linux container's limit stands, in version 2 and version 1 of cgroups.
+CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """Zeros that start on a cache line and share none with another array."""
+    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(n_bytes + 2 * CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE
+    return raw[start : start + n_bytes].view(dtype).reshape(shape)
+
+
+def available_bytes() -> int:
+    import psutil
+
+    available = psutil.virtual_memory().available + psutil.swap_memory().free
+    for file in map(Path, CONTAINER_LIMITS):
+        if file.exists() and (limit := file.read_text().strip()).isdigit():
+            available = min(available, int(limit) - psutil.Process().memory_info().rss)
+    return available
+
+
+def require_memory(n_bytes: float, job: str) -> None:
+    if n_bytes > ALWAYS_FITS and n_bytes > (available := available_bytes()):
+        raise MemoryError(
+            f"{job} needs {n_bytes / 1e9:,.1f} GB of memory, "
+            f"but {available / 1e9:,.1f} GB is available"
+        )

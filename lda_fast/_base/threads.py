@@ -1,0 +1,58 @@
+"""Threads that live for one call, so that nothing is left to hang after a fork."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import Self, TypeVar
+
+import numpy as np
+
+from lda_fast._base.errors import check_integer
+
+Result = TypeVar("Result")
+
+# Tokens times topics below which a call takes a few milliseconds, and threads only cost time.
+SMALL_JOB = 1 << 20
+# Windows delivers Ctrl-C only between waits.
+SECONDS_PER_WAIT = 0.1
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """None and -1 mean every core that the process may use; -2 leaves one free, and so on."""
+    if n_jobs is not None and check_integer("n_jobs", n_jobs, -(1 << 16)) >= 0:
+        return check_integer("n_jobs", n_jobs, 1)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max((cores or 1) + 1 + int(n_jobs or -1), 1)
+
+
+class Workers:
+    """Runs kernels off the calling thread, which stays free to receive Ctrl-C.
+
+    Leaving the `with` block sets `cancelled`, which every long kernel watches, and joins them.
+    """
+
+    def __init__(self, n_threads: int, job_size: int) -> None:
+        small = job_size < SMALL_JOB
+        self.n_threads = 1 if small else n_threads
+        self.cancelled = np.zeros(1, np.int32)
+        self._pool = None if small else ThreadPoolExecutor(n_threads, "lda_fast")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.cancelled[0] = 1
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    def run(self, task: Callable[[int], Result], n_tasks: int) -> list[Result]:
+        """Return [task(0), task(1), ...], or raise the first exception."""
+        if self._pool is None:
+            return [task(i) for i in range(n_tasks)]
+        futures = [self._pool.submit(task, i) for i in range(n_tasks)]
+        pending = set(futures)
+        while pending:
+            done, pending = wait(pending, SECONDS_PER_WAIT, FIRST_EXCEPTION)
+            for future in done:
+                future.result()
+        return [future.result() for future in futures]

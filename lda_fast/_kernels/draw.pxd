@@ -1,0 +1,94 @@
+# Draw an index in proportion to weights, in two levels and with no branch on the data.
+#
+# The caller adds the weights up lane by lane, sixteen at a time, and keeps each step:
+#     partial[i] = weight[i] + partial[i - 16]
+# A draw picks a lane from the lanes' totals, and then counts down that one lane. Each stage is a
+# chain of dependent instructions, so callers with several draws in flight run one stage for all
+# of them before the next.
+
+from libc.stdint cimport uint32_t
+from libc.string cimport memcpy
+
+from lda_fast._kernels.cpu cimport lowest_bit
+from lda_fast._kernels.lanes cimport (
+    LANES,
+    lanes,
+    lanes_at_most,
+    lanes_load,
+    lanes_prefix_each,
+    lanes_splat,
+)
+
+
+cdef struct Draw:
+    lanes zeros  # the last is the sum before lane 0
+    lanes prefix  # of the lanes' totals
+    float target
+    Py_ssize_t lane
+
+
+cdef inline const float* lane_sums(const Draw* draw) noexcept nogil:
+    return <const float*>&draw.zeros + LANES - 1
+
+
+cdef inline void prepare_draws(Draw* draws, Py_ssize_t n_draws) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n_draws):
+        draws[i].zeros = lanes_splat(0)
+
+
+cdef inline void sum_lanes(
+    Draw* draws, const float* totals, Py_ssize_t stride, Py_ssize_t n_draws
+) noexcept nogil:
+    """For one to four draws; the lanes' totals of draw i are at totals[i * stride]."""
+    cdef lanes sums[4]
+    cdef Py_ssize_t i
+    for i in range(n_draws):
+        sums[i] = lanes_load(totals + i * stride)
+    lanes_prefix_each(sums, n_draws)
+    for i in range(n_draws):
+        draws[i].prefix = sums[i]
+
+
+cdef inline float total_weight(const Draw* draw) noexcept nogil:
+    return lane_sums(draw)[LANES]
+
+
+cdef inline void pick_lane(Draw* draw, float target) noexcept nogil:
+    """The target is in [0, total_weight). A larger one gives some index, of no meaning."""
+    draw.target = target
+    draw.lane = lowest_bit(~lanes_at_most(draw.prefix, lanes_splat(target))) & (LANES - 1)
+
+
+cdef inline uint32_t float_order(float x) noexcept nogil:
+    """An integer that sorts as the non-negative float does, and is cheaper to compare."""
+    cdef uint32_t bits
+    memcpy(&bits, &x, 4)
+    return bits
+
+
+cdef inline Py_ssize_t pick_in_lane(
+    const Draw* draw, const float* partial, Py_ssize_t width, Py_ssize_t n_weights
+) noexcept nogil:
+    """The first index in the lane whose partial sum exceeds the rest of the target.
+
+    The first n_weights weights are positive and the others zero. Rounding can carry the rest
+    past the lane's total and into those zeros; the result is then the last positive weight.
+    """
+    cdef const float* lane = partial + draw.lane
+    cdef uint32_t rest = float_order(draw.target - lane_sums(draw)[draw.lane])
+    cdef size_t i, steps = <size_t>width // LANES - 1
+    for i in range(<size_t>width // LANES - 1):
+        steps -= rest < float_order(lane[i * LANES])
+    return min(<Py_ssize_t>(draw.lane + steps * LANES), n_weights - 1)
+
+
+cdef inline Py_ssize_t draw_index(
+    const float* partial, Py_ssize_t width, Py_ssize_t n_weights, float uniform
+) noexcept nogil:
+    """All the stages, for a draw on its own."""
+    cdef Draw draw
+    prepare_draws(&draw, 1)
+    sum_lanes(&draw, partial + width - LANES, 0, 1)
+    pick_lane(&draw, uniform * total_weight(&draw))
+    return pick_in_lane(&draw, partial, width, n_weights)

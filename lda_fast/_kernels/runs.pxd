@@ -1,0 +1,198 @@
+# The factor that a run of tokens shares (see sparse_gibbs.pxd), spread out over all topics:
+#
+#     weight[k] = (count[k] + major_prior[k]) * inverse[k]
+#
+# and the smoothing, the sum of minor_prior[k] * weight[k], kept per sixteen topics and in all.
+# What holds where count is zero is worked out once, in Shared. A Run adds its own counts to that,
+# so opening and closing it cost only the length of the major's list.
+
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint64_t
+from libc.string cimport memcpy
+
+from lda_fast._kernels.draw cimport draw_index
+from lda_fast._kernels.grid cimport Model, inverse_total
+from lda_fast._kernels.lanes cimport (
+    LANES,
+    lanes,
+    lanes_add,
+    lanes_load,
+    lanes_max,
+    lanes_mul,
+    lanes_splat,
+    lanes_store,
+    lanes_sum,
+    whole_lanes,
+)
+from lda_fast._kernels.random cimport next_uniform
+from lda_fast._kernels.tokens cimport Field
+from lda_fast._kernels.topic_lists cimport Lists, Row, prefetch_row, row_at
+
+
+cdef enum:
+    SHARED_ROWS = 5  # of scratch, each as wide as the topics
+    ROWS_PER_RUN = 6
+    # `members` takes two rows, or 4 * width entries: a full list and then one for each step.
+    STEPS_PER_WIDTH = 2
+
+
+cdef struct Side:
+    Lists lists
+    Field field
+    const float* prior  # [topic], zero in the padding
+
+
+cdef struct Shared:
+    const Model* model
+    Side major
+    Side minor
+    int64_t* totals  # [topic]
+    float* inverse  # [topic]
+    float* unit  # [topic]: what one token of the major adds to the smoothing
+    float* empty_weight  # [topic]
+    float* empty_smoothing  # [topic // 16]
+    float* partial  # for a draw from the smoothing
+    float all_empty_smoothing
+    Py_ssize_t n_sixteens
+
+
+cdef struct Run:
+    uint64_t* token  # the next one
+    uint64_t* end  # of this run's stretch of the block
+    Py_ssize_t major  # -1 while closed
+    int32_t* count  # [topic]; all zero while closed
+    float* weight  # [topic]
+    float* smoothing  # [topic // 16]: the part that is due to `count`
+    float* partial  # for a draw from the minor's list
+    uint16_t* members  # the topics that may have a count, some more than once
+    Py_ssize_t n_members
+    float all_smoothing
+
+
+cdef inline Shared shared_in(
+    float* rows, const Model* model, Side major, Side minor, int64_t* totals
+) noexcept nogil:
+    cdef Py_ssize_t w = model.width
+    return Shared(
+        model, major, minor, totals, rows, rows + w, rows + 2 * w, rows + 3 * w, rows + 4 * w,
+        0, w // LANES,
+    )
+
+
+cdef inline Run run_in(float* rows, Py_ssize_t w, uint64_t* start, uint64_t* end) noexcept nogil:
+    return Run(
+        start, end, -1, <int32_t*>rows, rows + w, rows + 2 * w, rows + 3 * w,
+        <uint16_t*>(rows + 4 * w), 0, 0,
+    )
+
+
+cdef inline void refresh_sixteen(Shared* shared, Py_ssize_t b) noexcept nogil:
+    """Follow a change to `inverse`."""
+    cdef Py_ssize_t k = b * LANES
+    cdef lanes inverse = lanes_load(shared.inverse + k), prior = lanes_load(shared.minor.prior + k)
+    cdef lanes weight = lanes_mul(lanes_load(shared.major.prior + k), inverse)
+    cdef float smoothing = lanes_sum(lanes_mul(prior, weight))
+    lanes_store(shared.empty_weight + k, weight)
+    lanes_store(shared.unit + k, lanes_mul(prior, inverse))
+    shared.all_empty_smoothing += smoothing - shared.empty_smoothing[b]
+    shared.empty_smoothing[b] = smoothing
+
+
+cdef inline void refresh(Shared* shared, Run* runs, Py_ssize_t n_runs) noexcept nogil:
+    """Start afresh from the totals. The runs must be closed."""
+    cdef Py_ssize_t i, width = shared.model.width
+    for i in range(width):
+        shared.inverse[i] = inverse_total(shared.model, shared.totals[i])
+    shared.all_empty_smoothing = 0
+    for i in range(shared.n_sixteens):
+        shared.empty_smoothing[i] = 0
+        refresh_sixteen(shared, i)
+    for i in range(n_runs):
+        memcpy(runs[i].weight, shared.empty_weight, width * sizeof(float))
+
+
+cdef inline void shift_count(const Shared* shared, Run* run, size_t k, int32_t step) noexcept nogil:
+    cdef int32_t count = run.count[k] + step
+    cdef float change = <float>step * shared.unit[k]
+    run.count[k] = count
+    run.weight[k] = <float>count * shared.inverse[k] + shared.empty_weight[k]
+    run.smoothing[k // LANES] += change
+    run.all_smoothing += change
+
+
+cdef inline void count_in_run(
+    Shared* shared, Run* run, Py_ssize_t k, int32_t step, bint exact
+) noexcept nogil:
+    """Add a token to the major and the totals, or remove one. Only `exact` renews `inverse`."""
+    cdef int32_t count = run.count[k]
+    if step > 0:
+        run.members[run.n_members] = k
+        run.n_members += count == 0
+    shared.totals[k] += step
+    if exact:
+        shift_count(shared, run, k, -count)
+        shared.inverse[k] = inverse_total(shared.model, shared.totals[k])
+        refresh_sixteen(shared, k // LANES)
+        step += count
+    shift_count(shared, run, k, step)
+
+
+cdef inline void open_run(const Shared* shared, Run* run, Py_ssize_t major) noexcept nogil:
+    cdef Row row = row_at(shared.major.lists, major)
+    cdef Run local = run[0]  # which the compiler can keep in registers
+    cdef Py_ssize_t i
+    local.all_smoothing = 0
+    for i in range(whole_lanes(shared.n_sixteens) // LANES):
+        lanes_store(local.smoothing + i * LANES, lanes_splat(0))
+    for i in range(row.length):
+        local.members[i] = row.topics[i]
+        shift_count(shared, &local, row.topics[i], row.counts[i])
+        row.counts[i] = 0
+    run.major, run.n_members, run.all_smoothing = major, row.length, local.all_smoothing
+    prefetch_row(row_at(shared.major.lists, major + 1))
+
+
+cdef inline void close_run(const Shared* shared, Run* run) noexcept nogil:
+    """Write the major's counts back to its list."""
+    if run.major < 0:
+        return
+    cdef Row row = row_at(shared.major.lists, run.major)
+    cdef Py_ssize_t i, k, length = 0
+    cdef int32_t count
+    for i in range(run.n_members):
+        k = run.members[i]
+        count = run.count[k]
+        run.count[k] = 0
+        run.weight[k] = shared.empty_weight[k]
+        row.topics[length] = k
+        row.counts[length] = count
+        length += count != 0
+    shared.major.lists.spans[run.major].length = length
+    run.major = -1
+
+
+cdef inline float total_smoothing(const Shared* shared, const Run* run) noexcept nogil:
+    """Rounding can leave a patched sum just below zero."""
+    return max(shared.all_empty_smoothing + run.all_smoothing, <float>0)
+
+
+cdef inline Py_ssize_t draw_sixteen(
+    const Shared* shared, const Run* run, uint64_t* stream
+) noexcept nogil:
+    """The first half of a draw from the smoothing: the first of sixteen topics."""
+    cdef lanes running = lanes_splat(0), own
+    cdef Py_ssize_t i, width = whole_lanes(shared.n_sixteens)
+    for i in range(width // LANES):
+        own = lanes_max(lanes_load(run.smoothing + i * LANES), lanes_splat(0))
+        running = lanes_add(running, lanes_add(lanes_load(shared.empty_smoothing + i * LANES), own))
+        lanes_store(shared.partial + i * LANES, running)
+    return LANES * draw_index(shared.partial, width, shared.n_sixteens, next_uniform(stream))
+
+
+cdef inline Py_ssize_t draw_in_sixteen(
+    const Shared* shared, const Run* run, Py_ssize_t first, uint64_t* stream
+) noexcept nogil:
+    cdef lanes weights = lanes_mul(
+        lanes_load(run.weight + first), lanes_load(shared.minor.prior + first)
+    )
+    cdef Py_ssize_t n_topics = shared.model.n_topics - first
+    return first + draw_index(<float*>&weights, LANES, n_topics, next_uniform(stream))

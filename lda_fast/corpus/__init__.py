@@ -1,0 +1,8 @@
+"""Validated, read-only documents, and the ways to make them."""
+
+from lda_fast.corpus.coerce import Documents, as_corpus
+from lda_fast.corpus.corpus import Corpus
+from lda_fast.corpus.readers import read
+from lda_fast.corpus.text import Tokenizer
+
+__all__ = ["Corpus", "Documents", "Tokenizer", "as_corpus", "read"]

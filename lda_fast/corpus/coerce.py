@@ -1,0 +1,45 @@
+"""Tell apart the kinds of input that `fit` and `transform` take."""
+
+from collections.abc import Iterable, Iterator
+from numbers import Number
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from lda_fast.corpus.corpus import Corpus, check_documents
+from lda_fast.corpus.text import Tokenizer
+
+# A Corpus, raw strings, lists of tokens, or a dense or sparse count matrix.
+Documents = Any
+
+
+def as_corpus(data: Documents, tokenizer: Tokenizer | None = None) -> Corpus:
+    """Raw strings go through `tokenizer` if there is one, else through the default preparation."""
+    if isinstance(data, Corpus):
+        return data
+    numeric = isinstance(data, np.ndarray) and data.dtype.kind not in "OUT"
+    if numeric or sparse.issparse(data) or hasattr(data, "columns"):
+        return Corpus.from_matrix(data)
+    documents = [list(d) if isinstance(d, Iterator) else d for d in check_documents(data)]
+    if any(isinstance(document, str) for document in documents):
+        if tokenizer is None:
+            return Corpus.from_texts(documents)
+        tokens = tokenizer(documents)
+        return Corpus(tokens, tokenizer=tokenizer, unpruned=tokens)
+    return (
+        Corpus.from_matrix(documents) if _are_counts(documents) else Corpus.from_tokens(documents)
+    )
+
+
+def _are_counts(rows: list[Any]) -> bool:
+    """Go by the first entry that is not a gap. Either reader then reports the gaps."""
+    for row in rows:
+        if isinstance(row, Iterable) and not isinstance(row, bytes):
+            for entry in row:
+                if isinstance(entry, Number | np.bool_):
+                    if entry == entry:  # not NaN
+                        return True
+                elif entry is not None:
+                    return False
+    return False

@@ -1,0 +1,149 @@
+"""From a count matrix of any kind to tokens, without touching the caller's arrays."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from lda_fast._base.arrays import PIECE, all_below, are_starts, row_ranges, starts_of
+from lda_fast._base.memory import require_memory
+from lda_fast.corpus.tokens import MOST_PER_ROW, Tokens
+
+Vocabulary = Iterable[str] | Mapping[str, int] | Mapping[int, str]
+
+
+def tokens_from_matrix(matrix: Any, vocabulary: Vocabulary | None) -> Tokens:
+    """A document's tokens are its words in column order, each repeated by its count."""
+    columns = getattr(matrix, "columns", None)
+    if vocabulary is None and columns is not None and all(isinstance(c, str) for c in columns):
+        vocabulary = columns
+    counts = _sparse_rows(matrix) if sparse.issparse(matrix) else _dense_rows(matrix)
+    n_docs, n_words = counts.shape
+    if n_words > MOST_PER_ROW:
+        raise ValueError(f"the matrix has {n_words:,} columns; the limit is {MOST_PER_ROW:,}")
+    names = None if vocabulary is None else check_vocabulary(vocabulary)
+    if names is not None and len(names) != n_words:
+        raise ValueError(f"the vocabulary has {len(names)} words but the matrix {n_words} columns")
+
+    ranges = row_ranges(counts.indptr)
+    lengths = np.zeros(n_docs)
+    for first, last in ranges:
+        lengths[first:last] = _checked_lengths(counts, first, last)
+    n_tokens = lengths.sum()
+    # Training needs 10 more bytes a token, so a corpus without room for them is of no use.
+    require_memory(14 * n_tokens, f"A corpus of {n_tokens:,.0f} tokens")
+    if n_docs and lengths.max() > MOST_PER_ROW:
+        raise ValueError(
+            f"row {lengths.argmax()} has {lengths.max():,.0f} tokens; the limit is {MOST_PER_ROW:,}"
+        )
+
+    starts = starts_of(lengths.astype(np.int64))
+    words = np.empty(starts[-1], np.int32)
+    for first, last in ranges:
+        entries = slice(counts.indptr[first], counts.indptr[last])
+        rows = sparse.csr_array(
+            (
+                counts.data[entries].astype(np.intp),
+                counts.indices[entries].copy(),
+                counts.indptr[first : last + 1] - entries.start,
+            ),
+            shape=(last - first, n_words),
+        )
+        rows.sort_indices()
+        words[starts[first] : starts[last]] = np.repeat(rows.indices, rows.data)
+    return Tokens(words, starts, n_words, names)
+
+
+def check_vocabulary(vocabulary: Vocabulary) -> tuple[str, ...]:
+    """A sequence of words, or a mapping between words and column numbers in either direction."""
+    if isinstance(vocabulary, str | bytes | set | frozenset):
+        raise ValueError(f"vocabulary must list the words in order, not be {vocabulary!r:.40}")
+    words: list[Any] = list(vocabulary)
+    if isinstance(vocabulary, Mapping):
+        by_column = dict(p[::-1] if isinstance(p[0], str) else p for p in vocabulary.items())
+        if set(by_column) != set(range(len(vocabulary))):
+            raise ValueError("a vocabulary mapping must use each of the columns 0, 1, 2, ... once")
+        words = [by_column[w] for w in range(len(by_column))]
+    for w, word in enumerate(words):
+        if not isinstance(word, str):
+            raise ValueError(f"vocabulary entry {w} is {word!r:.40}, not a string")
+    if len(set(words)) < len(words):
+        raise ValueError(f"the vocabulary repeats the word {Counter(words).most_common(1)[0][0]!r}")
+    return tuple(map(str, words))
+
+
+def _check_shape(matrix: Any) -> None:
+    if matrix.ndim != 2:
+        raise ValueError(f"counts must be documents by words, not of shape {matrix.shape}")
+    if matrix.dtype.kind not in "buif":
+        raise ValueError(f"counts must be real numbers, not {matrix.dtype}")
+
+
+def _dense_rows(matrix: Any) -> Any:
+    if np.ma.is_masked(matrix):
+        raise ValueError("the count matrix has masked entries; fill them first")
+    try:
+        array = np.asarray(matrix)
+    except ValueError as error:
+        raise ValueError("the rows of a count matrix must all have the same length") from error
+    if array.ndim == 2 and array.dtype.kind not in "buif":
+        for (row, column), value in np.ndenumerate(np.asarray(matrix, dtype=object)):
+            if not isinstance(value, Real | np.bool_):
+                raise ValueError(f"row {row}, column {column} is {value!r:.40}, not a count")
+        array = array.astype(np.float64)
+    _check_shape(array)
+    step = max(PIECE // max(array.shape[1], 1), 1)
+    parts = range(0, max(len(array), 1), step)
+    return sparse.vstack(
+        [sparse.csr_array(array[i : i + step].astype(float)) for i in parts], "csr"
+    )
+
+
+def _sparse_rows(matrix: Any) -> Any:
+    """SciPy trusts its indices, so they are checked before any of its loops can run."""
+    _check_shape(matrix)
+    n_rows, n_columns = matrix.shape
+    if matrix.format in ("csr", "csc", "bsr"):
+        block_height, block_width = getattr(matrix, "blocksize", (1, 1))
+        n_major, n_minor = n_rows // block_height, n_columns // block_width
+        if matrix.format == "csc":
+            n_major, n_minor = n_minor, n_major
+        n_entries = min(len(matrix.indices), len(matrix.data), int(matrix.indptr[-1]))
+        if len(matrix.indptr) != n_major + 1 or not are_starts(matrix.indptr, n_entries):
+            raise ValueError("the sparse matrix is broken: indptr must rise from 0 to its entries")
+        if not all_below(matrix.indices[:n_entries], n_minor):
+            raise ValueError(f"the sparse matrix is broken: an index is outside 0 to {n_minor - 1}")
+    if matrix.format in ("csr", "csc"):
+        return matrix.tocsr()
+    entries = matrix.tocoo()
+    if not (all_below(entries.row, n_rows) and all_below(entries.col, n_columns)):
+        raise ValueError(f"the sparse matrix is broken: an index is outside {matrix.shape}")
+    # Repeated entries are summed here, which must not wrap around in a narrow type.
+    data = entries.data.astype(np.float64)
+    return sparse.csr_array((data, (entries.row, entries.col)), shape=matrix.shape)
+
+
+def _checked_lengths(counts: Any, first: int, last: int) -> Any:
+    """The tokens in each of the rows, as floats so that no total can overflow."""
+    starts = counts.indptr[first : last + 1]
+    values = counts.data[starts[0] : starts[-1]]
+    good = values >= 0
+    if values.dtype.kind == "f":
+        good &= np.isfinite(values) & (values == np.floor(values))
+    if not good.all():
+        entry = starts[0] + good.argmin()
+        row, value = np.searchsorted(counts.indptr, entry, side="right") - 1, counts.data[entry]
+        problem = f"row {row}, column {counts.indices[entry]} has the count {value:g}"
+        if 0 < value < np.inf:
+            raise ValueError(
+                f"{problem}. Gibbs sampling draws a topic for each occurrence of a word, so it "
+                "needs whole counts: pass the raw counts, not weights such as TF-IDF"
+            )
+        raise ValueError(f"{problem}, but counts must be finite and not negative")
+    lengths = np.zeros(last - first)
+    filled = starts[1:] > starts[:-1]
+    lengths[filled] = np.add.reduceat(values, starts[:-1][filled] - starts[0], dtype=np.float64)
+    return lengths

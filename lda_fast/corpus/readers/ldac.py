@@ -1,0 +1,86 @@
+"""LDA-C: a line per document, `n id:count id:count ...`, with n pairs and ids from 0."""
+
+import re
+from array import array
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from lda_fast._base.files import PathLike
+from lda_fast.corpus.corpus import Corpus
+from lda_fast.corpus.matrix import check_vocabulary, tokens_from_matrix
+from lda_fast.corpus.readers.lines import read_lines
+from lda_fast.corpus.tokens import MOST_PER_ROW
+
+SUFFIXES = (".dat", ".ldac", ".lda-c")
+# gensim writes whole counts as 2.0.
+LINE = re.compile(r"\s*+\d{1,18}+(?:\s++\d{1,18}+:\d{1,18}+(?:\.0*+)?+)*+\s*+", re.ASCII)
+ZERO_FRACTION = re.compile(r"\.0*")
+
+
+def file_in(folder: Path) -> Path:
+    found = sorted(file for file in folder.iterdir() if file.suffix.lower() in SUFFIXES)
+    if len(found) != 1:
+        raise ValueError(
+            f"{folder} holds {len(found)} LDA-C files ({', '.join(SUFFIXES)}), not one; "
+            "name the file to read"
+        )
+    return found[0]
+
+
+def looks_like_ldac(lines: list[str]) -> bool:
+    return any(":" in line for line in lines[:100]) and all(
+        LINE.fullmatch(line) for line in lines[:100] if line.strip()
+    )
+
+
+def read_ldac(file: Path, vocabulary_file: PathLike | None, encoding: str) -> Corpus:
+    lines = read_lines(file, encoding)
+    vocabulary = _read_vocabulary(file, vocabulary_file, encoding)
+    limit = MOST_PER_ROW if vocabulary is None else len(vocabulary)
+    words, counts, starts = array("i"), array("q"), array("q", [0])
+    for number, line in enumerate(lines, 1):
+        if not line.strip():  # an empty document is written as 0
+            continue
+        place = f"{file}, line {number}"
+        if not LINE.fullmatch(line):
+            raise ValueError(
+                f"{place}: expected LDA-C's 'n id:count id:count ...' in whole numbers, not "
+                f"{line!r:.60}. For plain text, set the format to 'lines'"
+            )
+        n_pairs, *fields = map(int, ZERO_FRACTION.sub("", line).replace(":", " ").split())
+        ids = fields[::2]
+        if n_pairs != len(ids):
+            raise ValueError(f"{place}: promises {n_pairs} words but lists {len(ids)}")
+        if max(ids, default=-1) >= limit:
+            raise ValueError(
+                f"{place}: word id {max(ids)} is out of range; ids run from 0 to {limit - 1}"
+            )
+        words.extend(ids)
+        counts.extend(fields[1::2])
+        starts.append(len(words))
+    n_words = max(words, default=-1) + 1 if vocabulary is None else limit
+    matrix = sparse.csr_array(
+        (np.array(counts), np.array(words), np.array(starts)), shape=(len(starts) - 1, n_words)
+    )
+    return Corpus(tokens_from_matrix(matrix, vocabulary), width_known=vocabulary is not None)
+
+
+def _read_vocabulary(data: Path, given: PathLike | None, encoding: str) -> tuple[str, ...] | None:
+    names = (f"{data.name}.vocab", f"{data.stem}.vocab", f"{data.stem}.tokens", "vocab.txt")
+    beside = (data.with_name(name) for name in names if data.with_name(name).is_file())
+    file = next(beside, None) if given is None else Path(given)
+    if file is None:
+        return None
+    words = [line.strip() for line in read_lines(file, encoding)]
+    while words and not words[-1]:
+        words.pop()
+    if "" in words:
+        raise ValueError(
+            f"{file}, line {words.index('') + 1}: a blank line leaves the ids of later words unclear"
+        )
+    try:
+        return check_vocabulary(words)
+    except ValueError as error:
+        raise ValueError(f"{file}: {error}") from None

@@ -1,0 +1,65 @@
+"""Choose the Gibbs kernel and the grid, from the corpus and K alone and never from the machine."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lda_fast._base.isa import padded
+from lda_fast.engines.protocol import Job
+from lda_fast.engines.tables import ListTable
+
+KERNELS = ("auto", "dense", "sparse")
+
+# Below this many tokens, tokens in flight would often share a row, and a sweep is quick anyway.
+TINY_CORPUS = 20_000
+# A block of the sparse kernel opens each of its runs afresh, so it pays to have larger ones.
+DENSE_BLOCK, SPARSE_BLOCK = 8_192, 40_000
+MOST_GROUPS = 64
+
+
+@dataclass(frozen=True)
+class Plan:
+    sparse: bool
+    by_word: bool  # tokens are sorted by word within a block, else by document
+    exact: bool
+    n_groups: int
+    table_bytes: int  # the count tables and their average
+
+
+def plan_gibbs(job: Job, word_counts: NDArray[np.int64], kernel: str) -> Plan:
+    n_topics, n_tokens = job.n_topics, job.corpus.n_tokens
+    doc_lengths = job.corpus.doc_lengths
+    exact = job.exact or n_tokens < TINY_CORPUS
+
+    # Nanoseconds a token, fitted to timings of both kernels. Only their comparison matters.
+    doc_list, word_list = _list_length(doc_lengths, n_topics), _list_length(word_counts, n_topics)
+    dense_cost = 8 + 0.17 * n_topics
+    sparse_cost = 45 + 0.3 * min(doc_list, word_list)
+    sparse = sparse_cost < dense_cost if kernel == "auto" else kernel == "sparse"
+
+    if sparse:
+        entries = sum(int(ListTable.room(t, n_topics).sum()) for t in (doc_lengths, word_counts))
+        table_bytes = entries * (ListTable.BYTES_PER_ENTRY + 24)
+    else:
+        table_bytes = (len(doc_lengths) * 8 + len(word_counts) * 20) * padded(n_topics)
+    n_groups = 4 * round(math.sqrt(n_tokens / (SPARSE_BLOCK if sparse else DENSE_BLOCK)) / 4)
+    n_groups = min(n_groups, MOST_GROUPS, len(doc_lengths), len(word_counts))
+    return Plan(
+        sparse=sparse,
+        by_word=sparse and doc_list <= word_list,
+        exact=exact,
+        n_groups=1 if exact else max(n_groups, 1),
+        table_bytes=table_bytes,
+    )
+
+
+def _list_length(totals: NDArray[np.int64], n_topics: int) -> float:
+    """Roughly how many topics the row of a typical token comes to hold.
+
+    A row of n tokens settles near 2.5 * sqrt(n) topics, until it runs short of topics.
+    """
+    unbounded = np.minimum(2.5 * np.sqrt(totals), totals)
+    lengths = unbounded * n_topics / (unbounded + n_topics)
+    return float(np.sum(lengths * totals) / totals.sum())

@@ -1,0 +1,93 @@
+"""Cut a corpus into the blocks of the fixed grid (see _kernels/grid.pxd)."""
+
+import heapq
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lda_fast._base.arrays import starts_of
+from lda_fast._base.isa import kernels
+from lda_fast._base.threads import Workers
+from lda_fast.corpus.tokens import Tokens
+
+PLACED_ONE_BY_ONE = 32  # words per group
+
+
+def check_size(n_docs: int, n_words: int) -> None:
+    if (n_docs - 1).bit_length() + (n_words - 1).bit_length() > kernels.ID_BITS:
+        raise ValueError(
+            f"{n_docs:,} documents by {n_words:,} words is too large: rounded up to powers of "
+            f"two, their product can be at most 2**{kernels.ID_BITS}"
+        )
+
+
+def group_words(word_counts: NDArray[np.int64], n_groups: int) -> NDArray[np.intp]:
+    """Give each word a group, so that the groups have nearly equal numbers of tokens."""
+    by_count = np.argsort(-word_counts, kind="stable")
+    frequent, rest = np.split(by_count, [PLACED_ONE_BY_ONE * n_groups])
+    groups = np.empty(len(word_counts), np.intp)
+    loads = [(0, group) for group in range(n_groups)]
+    for word, count in zip(frequent.tolist(), word_counts[frequent].tolist(), strict=True):
+        load, groups[word] = loads[0]
+        heapq.heapreplace(loads, (load + count, loads[0][1]))
+    # The rest fill the room that is left, in an order that mixes rare words with common ones.
+    rest = np.concatenate([rest[group::n_groups] for group in range(n_groups)])
+    by_group = np.array([load for load, _ in sorted(loads, key=lambda pair: pair[1])])
+    room = np.maximum(word_counts.sum() / n_groups - by_group, 0).cumsum()
+    filled = word_counts[rest].cumsum()
+    groups[rest] = np.searchsorted(room[:-1] * word_counts[rest].sum(), filled * room[-1])
+    return groups
+
+
+class Grid:
+    """Owns the tokens in grid order. Word w has row `word_rows[w]` in the word-topic table."""
+
+    def __init__(
+        self,
+        corpus: Tokens,
+        word_counts: NDArray[np.int64],
+        workers: Workers,
+        *,
+        n_groups: int,
+        by_word: bool,
+        interleave: int,
+    ) -> None:
+        self.n_groups = n_groups
+        self._workers = workers
+        self._n_tokens = len(corpus.words)
+
+        groups = group_words(word_counts, n_groups)
+        self.word_rows = np.empty(corpus.n_words, np.intp)
+        self.word_rows[np.lexsort((-word_counts, groups))] = np.arange(corpus.n_words)
+        keys_per_group = np.bincount(groups, minlength=n_groups) if by_word else [1] * n_groups
+        places = (self.word_rows, groups, self.word_rows if by_word else groups)
+
+        middles = (corpus.doc_starts[:-1] + corpus.doc_starts[1:]) // 2
+        cuts = np.searchsorted(middles, np.arange(n_groups) * self._n_tokens // n_groups)
+        self.tokens = kernels.TokenGrid(
+            words=corpus.words,
+            doc_starts=corpus.doc_starts,
+            places=np.stack(places, axis=1).astype(np.int32),
+            group_docs=np.append(cuts, len(middles)).astype(np.int64),
+            group_keys=starts_of(keys_per_group),
+            tokens=np.zeros(self._n_tokens + kernels.LOOK_AHEAD, np.uint64),
+            block_starts=np.zeros((n_groups, n_groups + 1), np.int64),
+            cancelled=workers.cancelled,
+            interleave=interleave,
+            word_bits=(corpus.n_words - 1).bit_length(),
+        )
+
+    def place(self, topics: NDArray[np.uint16] | None, n_topics: int, seed: int) -> None:
+        """Lay the tokens out, with `topics` in corpus order or else with random ones."""
+        self._each_group(lambda g, cursors: self.tokens.place(g, cursors, topics, n_topics, seed))
+
+    def topics(self) -> NDArray[np.uint16]:
+        """Each token's topic, in corpus order."""
+        topics = np.empty(self._n_tokens, np.uint16)
+        self._each_group(lambda g, cursors: self.tokens.read_topics(g, cursors, topics))
+        return topics
+
+    def _each_group(self, walk: Callable[[int, NDArray[np.int64]], None]) -> None:
+        n_cursors = 2 * len(self.word_rows) + self.n_groups + 1
+        self._workers.run(lambda g: walk(g, np.zeros(n_cursors, np.int64)), self.n_groups)

@@ -1,0 +1,107 @@
+"""A sampler's count table, dense or as topic lists. Rows are documents or words."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from lda_fast._base.arrays import starts_of
+from lda_fast._base.isa import kernels, padded
+from lda_fast._base.memory import aligned_zeros
+from lda_fast._base.threads import Workers
+from lda_fast.priors import Histogram
+
+SMALL_COUNTS = 64  # the height of the dense part of a histogram
+
+Tally = Callable[[int, int, NDArray[np.int64], NDArray[np.int64]], int]
+
+
+def _histogram(
+    tally: Tally, totals: NDArray[np.int64], n_topics: int, workers: Workers
+) -> Histogram:
+    """Let each thread tally a range of rows. The result does not depend on the ranges."""
+    cuts = np.arange(workers.n_threads + 1) * len(totals) // workers.n_threads
+
+    def part(i: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        room = np.minimum(totals[cuts[i] : cuts[i + 1]] // SMALL_COUNTS, n_topics).sum()
+        small = np.zeros((SMALL_COUNTS, padded(n_topics)), np.int64)
+        large = np.empty((room + 1, 2), np.int64)
+        return small, large[: tally(cuts[i], cuts[i + 1], small, large)]
+
+    smalls, larges = zip(*workers.run(part, workers.n_threads), strict=True)
+    small, large = sum(smalls)[1:], np.concatenate(larges)
+    rows, topics = np.nonzero(small)
+    return Histogram(
+        np.concatenate([topics, large[:, 0]]),
+        np.concatenate([rows + 1, large[:, 1]]),
+        np.concatenate([small[rows, topics], np.ones(len(large), np.int64)]),
+    )
+
+
+class DenseTable:
+    def __init__(self, totals: NDArray[np.int64], n_topics: int, dtype: type) -> None:
+        self._totals, self._n_topics = totals, n_topics
+        self.cells = aligned_zeros((len(totals), padded(n_topics)), dtype)
+
+    def counts(self) -> NDArray[Any]:
+        return self.cells[:, : self._n_topics]
+
+    def histogram(self, workers: Workers) -> Histogram:
+        def tally(first: int, last: int, small: NDArray[np.int64], large: NDArray[np.int64]) -> int:
+            return kernels.tally_table(self.cells[first:last], small, large)
+
+        return _histogram(tally, self._totals, self._n_topics, workers)
+
+
+class ListTable:
+    """Only the non-zero counts, in the layout of _kernels/topic_lists.pxd."""
+
+    BYTES_PER_ENTRY = 6
+
+    def __init__(self, totals: NDArray[np.int64], n_topics: int) -> None:
+        self._totals, self._n_topics = totals, n_topics
+        starts = starts_of(self.room(totals, n_topics))
+        self._spans = np.stack([starts, np.zeros_like(starts)], axis=1)
+        self._topics = aligned_zeros((int(starts[-1]) + kernels.OVERRUN,), np.uint16)
+        self._counts = aligned_zeros(self._topics.shape, np.int32)
+        self.lists = kernels.TopicLists(self._spans, self._topics, self._counts)
+
+    @staticmethod
+    def room(totals: NDArray[np.int64], n_topics: int) -> NDArray[np.int64]:
+        return (np.minimum(totals, n_topics) // kernels.LANES + 1) * kernels.LANES
+
+    def counts(self) -> "sparse.csr_array[np.int32]":
+        used = self._counts > 0
+        starts = starts_of(self._spans[:-1, 1])
+        index = np.int32 if starts[-1] < 2**31 else np.int64
+        return sparse.csr_array(
+            (self._counts[used], self._topics[used].astype(index), starts.astype(index)),
+            shape=(len(self._totals), self._n_topics),
+        )
+
+    def histogram(self, workers: Workers) -> Histogram:
+        def tally(first: int, last: int, small: NDArray[np.int64], large: NDArray[np.int64]) -> int:
+            entries = slice(self._spans[first, 0], self._spans[last, 0])
+            return kernels.tally_entries(self._topics[entries], self._counts[entries], small, large)
+
+        return _histogram(tally, self._totals, self._n_topics, workers)
+
+    def order(self) -> NDArray[np.uint16]:
+        """The listed topics, row after row. Their order decides which topic a draw lands on."""
+        return np.asarray(self._topics[self._counts > 0])
+
+    def restore_order(self, order: NDArray[Any]) -> None:
+        used = self._counts > 0
+        topics = self._topics[used]
+        if order.shape == topics.shape and order.dtype == topics.dtype:
+            lengths = self._spans[:-1, 1]
+            rows = np.repeat(np.arange(len(lengths), dtype=np.int64) << 16, lengths)
+            now, wanted = (np.argsort(rows | listed, kind="stable") for listed in (topics, order))
+            if np.array_equal(topics[now], order[wanted]):
+                counts = np.empty(len(order), np.int32)
+                counts[wanted] = self._counts[used][now]
+                self._topics[used], self._counts[used] = order, counts
+                return
+        raise ValueError("the saved sampler state does not match its own topic assignments")

@@ -1,0 +1,389 @@
+"""LDA: checks the arguments and puts the layers together."""
+
+import dataclasses
+import inspect
+import io
+import reprlib
+import secrets
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lda_fast._base.errors import NotFittedError, check_choice, check_integer, warn
+from lda_fast._base.files import PathLike, replacing
+from lda_fast._base.threads import count_threads
+from lda_fast.corpus import Corpus, Documents, Tokenizer, as_corpus
+from lda_fast.corpus.corpus import words_of
+from lda_fast.engines import METHODS, Method, Snapshot
+from lda_fast.evaluation import completion_perplexity
+from lda_fast.model import Inference, Model, Settings, load_model, save_model
+from lda_fast.model.record import MOST_TOPICS
+from lda_fast.priors import Priors
+from lda_fast.training import Observer, Run, checkpoints, progress_bar, train
+
+DEFAULT_N_ITER = 500
+DEFAULT_CHECKPOINT_EVERY = 50
+
+
+@dataclasses.dataclass(frozen=True)
+class Step:
+    """What a callback is given after each iteration.
+
+    Attributes
+    ----------
+    iteration, n_iter : int
+        The iterations done, and planned.
+    log_likelihood : float or None
+        The latest entry of the history; None before the first.
+    model : callable
+        `step.model()` returns the fit so far as an `LDA`. Call it before the callback returns.
+    """
+
+    iteration: int
+    n_iter: int
+    log_likelihood: float | None
+    model: Callable[[], "LDA"]
+
+
+Callback = Callable[[Step], object]
+
+
+class LDA:
+    """Latent Dirichlet allocation.
+
+    Parameters
+    ----------
+    n_topics : int
+        From 1 to 65,535.
+    method : "gibbs" or Gibbs
+    n_iter : int, optional
+        Passes over the corpus. The default is 500.
+    alpha : float or array of shape (n_topics,), optional
+        The prior weight of each topic in a document; never their sum. The default is
+        min(0.1, 10 / n_topics).
+    beta : float
+        The prior weight of each word in a topic.
+    priors : "optimize", "optimize_symmetric" or "fixed"
+        Learn beta and an alpha for each topic; learn beta and one alpha for all; or keep both as
+        given. When they are learned, `alpha` and `beta` are the starting values.
+    init : "auto", "random" or array of int
+        An array gives every token's first topic: flat, or one array per document.
+    average : bool
+        Average the estimates over the last 30% of the passes, or take them from the last one.
+    exact : bool
+        Use the textbook sequential sampler, on one thread.
+    n_jobs : int, optional
+        Threads; by default one for each core. The result does not depend on it.
+    random_state : int, optional
+        If None, a seed is drawn and recorded in `seed_`.
+    progress : bool, optional
+        Show a progress bar. By default only on a terminal or in a notebook.
+
+    Examples
+    --------
+    >>> texts = ["apples and pears", "pears and plums", "cats and dogs", "dogs and mice"] * 25
+    >>> model = LDA(2, priors="fixed", random_state=0).fit(texts)
+    >>> sorted(model.top_words(1))
+    [['dogs'], ['pears']]
+    >>> model.transform(["plums and apples"]).shape
+    (1, 2)
+    """
+
+    def __init__(
+        self,
+        n_topics: int,
+        *,
+        method: str | Method = "gibbs",
+        n_iter: int | None = None,
+        alpha: ArrayLike | None = None,
+        beta: float = 0.01,
+        priors: str = "optimize",
+        init: str | ArrayLike = "auto",
+        average: bool = True,
+        exact: bool = False,
+        n_jobs: int | None = None,
+        random_state: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        self.n_topics = n_topics
+        self.method = method
+        self.n_iter = n_iter
+        self.alpha = alpha
+        self.beta = beta
+        self.priors = priors
+        self.init = init
+        self.average = average
+        self.exact = exact
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.progress = progress
+        self._fitted: Model | None = None
+        self._settings()  # a bad argument should fail before any data is read
+
+    def fit(
+        self,
+        data: Documents,
+        *,
+        callback: Callback | None = None,
+        checkpoint: PathLike | None = None,
+        checkpoint_every: int = DEFAULT_CHECKPOINT_EVERY,
+    ) -> Self:
+        """Learn the topics. If this fails or is interrupted, the model stays as it was.
+
+        Parameters
+        ----------
+        data : Corpus, raw strings, lists of tokens, or counts of shape (n_docs, n_words)
+        callback : callable, optional
+            Called with a `Step` after each pass. It can return True to stop early.
+        checkpoint : str or path, optional
+            A model file to rewrite every `checkpoint_every` passes. See `resume`.
+        """
+        settings, start = self._settings(), self._start()
+        observers = self._observers(callback, checkpoint, checkpoint_every)
+        corpus = as_corpus(data)
+        _check_trainable(corpus)
+        return self._train(corpus, settings, start, observers)
+
+    def resume(
+        self,
+        data: Documents,
+        *,
+        n_iter: int | None = None,
+        callback: Callback | None = None,
+        checkpoint: PathLike | None = None,
+        checkpoint_every: int = DEFAULT_CHECKPOINT_EVERY,
+    ) -> Self:
+        """Go on training on the same documents, with the same settings, as if never stopped.
+
+        `n_iter` is the new total number of passes; by default, the one first asked for. The
+        other arguments are those of `fit`.
+        """
+        model = self._model
+        settings = model.settings
+        if n_iter is not None:
+            n_iter = check_integer("n_iter, the total,", n_iter, model.iteration)
+            settings = dataclasses.replace(settings, n_iter=n_iter)
+        observers = self._observers(callback, checkpoint, checkpoint_every)
+        corpus = as_corpus(data, model.tokenizer or Tokenizer())
+        corpus = corpus.aligned(model.n_words, model.word_ids, quiet=True)
+        if corpus.fingerprint != model.fingerprint:
+            raise ValueError("resume needs the documents that the model was trained on, in order")
+        return self._train(corpus, settings, model, observers)
+
+    def fit_transform(self, data: Documents, **options: Any) -> NDArray[np.float64]:
+        """`fit`, and return `doc_topic_`."""
+        return self.fit(data, **options).doc_topic_
+
+    def transform(self, data: Documents) -> NDArray[np.float64]:
+        """Topic proportions of new documents: float64 of shape (n_docs, n_topics).
+
+        Rows sum to 1. A row depends only on the words of its own document.
+        """
+        return self._inference.transform(self.to_corpus(data), count_threads(self.n_jobs))
+
+    def perplexity(self, data: Documents) -> float:
+        """Perplexity of held-out documents, by document completion. Lower is better.
+
+        Each document's proportions are inferred from a random half of its tokens, and the other
+        half is scored. The halves depend only on the document, and not on the model's seed.
+        """
+        corpus = self.to_corpus(data)
+        return completion_perplexity(self._inference, corpus, count_threads(self.n_jobs))
+
+    def top_words(self, n_words: int = 10) -> list[list[str]]:
+        """Each topic's most probable words, best first."""
+        tops = self._model.top_word_ids(check_integer("n_words", n_words, 1))
+        return [words_of(ids, self._model.vocabulary) for ids in tops]
+
+    def to_corpus(self, data: Documents) -> Corpus:
+        """The documents as the model sees them: split as in training, unknown words dropped."""
+        model = self._model
+        corpus = as_corpus(data, model.tokenizer or Tokenizer())
+        return corpus.aligned(model.n_words, model.word_ids)
+
+    @property
+    def topic_word_(self) -> NDArray[np.float64]:
+        """Word probabilities, of shape (n_topics, n_words). Rows sum to 1."""
+        return self._model.topic_words
+
+    @property
+    def doc_topic_(self) -> NDArray[np.float64]:
+        """Topic proportions of the training documents, of shape (n_docs, n_topics)."""
+        return self._model.doc_topics
+
+    @property
+    def topic_shares_(self) -> NDArray[np.float64]:
+        """Each topic's share of the training tokens, of shape (n_topics,)."""
+        totals = self._model.topic_totals()
+        return totals / float(totals.sum())
+
+    @property
+    def token_topics_(self) -> list[NDArray[np.uint16]]:
+        """For each training document, its tokens' last topics, in the order of `corpus[d]`."""
+        return self._model.token_topics
+
+    @property
+    def alpha_(self) -> NDArray[np.float64]:
+        """The final alpha, of shape (n_topics,)."""
+        return self._model.priors.alpha.copy()
+
+    @property
+    def beta_(self) -> float:
+        return self._model.priors.beta
+
+    @property
+    def vocabulary_(self) -> tuple[str, ...] | None:
+        """The word of each column of `topic_word_`; None if the counts came without words."""
+        return self._model.vocabulary
+
+    @property
+    def history_(self) -> list[dict[str, float]]:
+        """The log-likelihood and the priors after every tenth pass and the last."""
+        return [dict(record) for record in self._model.history]
+
+    @property
+    def n_iter_(self) -> int:
+        """The passes done."""
+        return self._model.iteration
+
+    @property
+    def seed_(self) -> int:
+        return self._model.settings.seed
+
+    def save(self, path: PathLike) -> None:
+        """Write the model file. An existing file is replaced only once the new one is whole."""
+        model = self._model
+        with replacing(path) as file:
+            save_model(model, file)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Read a model file or a checkpoint. Nothing in the file is ever run as code."""
+        with Path(path).open("rb") as file:
+            return cls._holding(load_model(file, str(path)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the model file's bytes, so that later versions can read it too."""
+        state = {name: value for name, value in vars(self).items() if name != "_inference"}
+        if self._fitted:
+            save_model(self._fitted, file := io.BytesIO())
+            state["_fitted"] = file.getvalue()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if state["_fitted"]:
+            self._fitted = load_model(io.BytesIO(state["_fitted"]), "The pickled model")
+
+    def __repr__(self) -> str:
+        arguments = [repr(self.n_topics)]
+        for name, parameter in list(inspect.signature(LDA).parameters.items())[1:]:
+            value = reprlib.repr(getattr(self, name))
+            if value != reprlib.repr(parameter.default):
+                arguments.append(f"{name}={value}")
+        return f"{type(self).__name__}({', '.join(arguments)})"
+
+    @classmethod
+    def _holding(cls, model: Model) -> Self:
+        settings, alpha = model.settings, model.settings.start.alpha
+        default_method = settings.method == type(settings.method)()
+        estimator = cls(
+            settings.n_topics,
+            method=settings.method.name if default_method else settings.method,
+            n_iter=settings.n_iter,
+            alpha=float(alpha[0]) if np.ptp(alpha) == 0 else alpha.copy(),
+            beta=settings.start.beta,
+            priors=settings.priors,
+            average=settings.average,
+            exact=settings.exact,
+            random_state=settings.seed,
+        )
+        estimator._fitted = model
+        return estimator
+
+    @property
+    def _model(self) -> Model:
+        if self._fitted is None:
+            raise NotFittedError("this model is not fitted yet; call fit first")
+        return self._fitted
+
+    @cached_property
+    def _inference(self) -> Inference:
+        return Inference(self._model)
+
+    def _settings(self) -> Settings:
+        n_topics = check_integer("n_topics", self.n_topics, 1, MOST_TOPICS)
+        count_threads(self.n_jobs)
+        check_choice("progress", self.progress, (None, True, False))
+        if isinstance(self.init, str):
+            check_choice("init", self.init, ("auto", "random"))
+        method: Any = self.method
+        if not isinstance(method, tuple(METHODS.values())):
+            check_choice("method", method, METHODS)
+            method = METHODS[method]()
+        alpha = min(0.1, 10 / n_topics) if self.alpha is None else self.alpha
+        seed = secrets.randbits(32) if self.random_state is None else self.random_state
+        return Settings(
+            n_topics=n_topics,
+            method=method,
+            n_iter=DEFAULT_N_ITER if self.n_iter is None else self.n_iter,
+            start=Priors.checked(alpha, self.beta, n_topics),
+            priors=self.priors,
+            average=self.average,
+            exact=self.exact,
+            seed=seed,
+        )
+
+    def _start(self) -> Snapshot:
+        init: Any = self.init
+        if isinstance(init, str):
+            return {}
+        if isinstance(init, list | tuple) and any(np.ndim(row) for row in init[:1]):
+            return {"topics": np.concatenate([row for row in init if len(row)] or [[]])}
+        return {"topics": np.asarray(init)}
+
+    def _observers(
+        self, callback: Callback | None, checkpoint: PathLike | None, every: int
+    ) -> list[Observer]:
+        def call_back(run: Run) -> bool:
+            latest = run.history[-1]["log_likelihood"] if run.history else None
+            step = Step(
+                run.iteration, run.settings.n_iter, latest, lambda: self._holding(run.capture())
+            )
+            answer = callback(step) if callback else None
+            return isinstance(answer, bool | np.bool_) and bool(answer)
+
+        if callback is not None and not callable(callback):
+            raise ValueError(f"callback must be a function, not {callback!r:.40}")
+        return [call_back] if checkpoint is None else [checkpoints(checkpoint, every), call_back]
+
+    def _train(
+        self, corpus: Corpus, settings: Settings, start: Snapshot | Model, observers: list[Observer]
+    ) -> Self:
+        done = start.iteration if isinstance(start, Model) else 0
+        with progress_bar(self.progress, done, settings.n_iter) as bar:
+            model = train(corpus, settings, start, count_threads(self.n_jobs), [bar, *observers])
+        vars(self).pop("_inference", None)
+        self._fitted = model
+        return self
+
+
+def _check_trainable(corpus: Corpus) -> None:
+    if len(corpus) == 0:
+        raise ValueError("there are no documents to fit")
+    if corpus.n_tokens == 0:
+        cause = (
+            ", or were emptied by filtering: stop words, numbers and single letters do not count"
+        )
+        raise ValueError(
+            f"all {len(corpus):,} documents are empty{cause if corpus.tokenizer else ''}"
+        )
+    if n_empty := np.count_nonzero(corpus.doc_lengths == 0):
+        warn(
+            f"{n_empty:,} of {len(corpus):,} documents have no words. Their topic proportions are "
+            "those of the prior."
+        )

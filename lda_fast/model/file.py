@@ -1,0 +1,158 @@
+"""A Model to and from the model file. docs/model-file.md describes the format."""
+
+import dataclasses
+import zipfile
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from lda_fast._base.arrays import all_below, are_starts
+from lda_fast._base.errors import ModelFileError, check_integer
+from lda_fast.corpus.matrix import check_vocabulary
+from lda_fast.corpus.text import Tokenizer, stop_list
+from lda_fast.engines import METHODS, Table
+from lda_fast.model.archive import Archive, write_archive
+from lda_fast.model.record import Model, Settings
+from lda_fast.priors import Priors
+
+FORMAT = "lda_fast"
+FORMAT_VERSION = 1
+STATE = "state/"
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def save_model(model: Model, file: BinaryIO) -> None:
+    settings = model.settings
+    meta = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "settings": {
+            "n_topics": settings.n_topics,
+            "method": settings.method.name,
+            "method_settings": dataclasses.asdict(settings.method),
+            "n_iter": settings.n_iter,
+            "beta": settings.start.beta,
+            "priors": settings.priors,
+            "average": settings.average,
+            "exact": settings.exact,
+            "seed": settings.seed,
+        },
+        "beta": model.priors.beta,
+        "iteration": model.iteration,
+        "averaged": model.averaged,
+        "history": model.history,
+        "fingerprint": model.fingerprint,
+        "vocabulary": model.vocabulary,
+        "tokenizer": model.tokenizer and {"stop_words": sorted(model.tokenizer.stop_words)},
+    }
+    arrays = {
+        "start_alpha": settings.start.alpha,
+        "alpha": model.priors.alpha,
+        "doc_starts": model.doc_starts,
+        **_table_arrays("doc_topic", model.doc_topic),
+        **_table_arrays("word_topic", model.word_topic),
+        **{STATE + name: array for name, array in model.state.items()},
+    }
+    write_archive(file, meta, arrays)
+
+
+def load_model(file: BinaryIO, name: str) -> Model:
+    """The kernels trust a model's indices, so a file is checked like any other input."""
+    try:
+        archive = Archive(file)
+        meta = archive.meta()
+        if meta["format"] != FORMAT:
+            raise ValueError("it belongs to another program")
+        version = check_integer("format_version", meta["format_version"], 1)
+        if version <= FORMAT_VERSION:
+            return _model_from(meta, archive.arrays())
+    except (
+        zipfile.BadZipFile,
+        ArithmeticError,
+        AttributeError,
+        EOFError,
+        LookupError,
+        OSError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise ModelFileError(f"{name} is damaged, or not an lda_fast model: {error}") from error
+    raise ModelFileError(
+        f"{name} has format version {version}, but this lda_fast reads up to version "
+        f"{FORMAT_VERSION}; upgrade lda_fast"
+    )
+
+
+def _model_from(meta: dict[str, Any], arrays: Arrays) -> Model:
+    given = meta["settings"]
+    n_topics = len(_typed(arrays, "alpha", np.float64))
+    settings = Settings(
+        n_topics=given["n_topics"],
+        method=METHODS[given["method"]](**given["method_settings"]),
+        n_iter=given["n_iter"],
+        start=Priors.checked(arrays["start_alpha"], given["beta"], n_topics),
+        priors=given["priors"],
+        average=given["average"],
+        exact=given["exact"],
+        seed=given["seed"],
+    )
+    vocabulary, tokenizer = meta["vocabulary"], meta["tokenizer"]
+    model = Model(
+        settings=settings,
+        priors=Priors.checked(arrays["alpha"], meta["beta"], settings.n_topics),
+        doc_topic=_table_from(arrays, "doc_topic", n_topics),
+        word_topic=sparse.csr_array(_table_from(arrays, "word_topic", n_topics)),
+        averaged=tuple(check_integer("averaged", i, 0) for i in meta["averaged"]),
+        iteration=check_integer("iteration", meta["iteration"], 0, settings.n_iter),
+        history=tuple({"iteration": record["iteration"], **record} for record in meta["history"]),
+        state={k.removeprefix(STATE): v for k, v in arrays.items() if k.startswith(STATE)},
+        doc_starts=_typed(arrays, "doc_starts", np.int64),
+        fingerprint=str(meta["fingerprint"]),
+        vocabulary=None if vocabulary is None else check_vocabulary(vocabulary),
+        tokenizer=None if tokenizer is None else Tokenizer(stop_list(tokenizer["stop_words"])),
+    )
+    topics = _typed(arrays, STATE + "topics", np.uint16)
+    if not (
+        are_starts(model.doc_starts, len(topics))
+        and all_below(topics, n_topics)
+        and model.doc_topic.shape[0] == len(model.doc_starts) - 1
+        and model.word_topic.nnz > 0
+        and (vocabulary is None or len(vocabulary) == model.n_words)
+    ):
+        raise ValueError("its arrays do not agree with each other")
+    return model
+
+
+def _typed(arrays: Arrays, name: str, dtype: type, ndim: int = 1) -> NDArray[Any]:
+    array = arrays[name]
+    if array.dtype != dtype or array.ndim != ndim:
+        raise ValueError(f"{name} is {array.dtype} of shape {array.shape}")
+    return array
+
+
+def _table_arrays(name: str, table: Table) -> Arrays:
+    if isinstance(table, np.ndarray):
+        return {f"{name}/counts": table}
+    return {
+        f"{name}/counts": table.data,
+        f"{name}/topics": table.indices.astype(np.uint16),
+        f"{name}/starts": table.indptr.astype(np.int64),
+    }
+
+
+def _table_from(arrays: Arrays, name: str, n_topics: int) -> Table:
+    dense = f"{name}/starts" not in arrays
+    counts = _typed(arrays, f"{name}/counts", np.float32, 2 if dense else 1)
+    if not 0 <= counts.min() <= counts.max() < 2**63:
+        raise ValueError(f"{name} holds a count that is negative or not finite")
+    if dense and counts.shape[1] == n_topics:
+        return counts
+    topics = _typed(arrays, f"{name}/topics", np.uint16)
+    starts = _typed(arrays, f"{name}/starts", np.int64)
+    if not (are_starts(starts, len(counts)) and all_below(topics, n_topics)):
+        raise ValueError(f"{name} holds an index that is out of range")
+    return sparse.csr_array((counts, topics, starts), shape=(len(starts) - 1, n_topics))

@@ -1,0 +1,30 @@
+"""Average the count tables over late iterations."""
+
+import math
+
+import numpy as np
+
+from lda_fast.engines import Counts, Table
+
+LATE_SHARE = 0.3
+# Neighbouring sweeps are much alike, so more samples than this cost time and add little.
+MOST_SAMPLES = 20
+
+
+def iterations_to_average(n_iter: int) -> range:
+    """Evenly spaced over the last 30% of the run, and ending with its last iteration."""
+    n_late = max(round(n_iter * LATE_SHARE), 1)
+    return range(n_iter, n_iter - n_late, -math.ceil(n_late / MOST_SAMPLES))[::-1]
+
+
+def add_counts(total: Counts | None, counts: Counts) -> Counts:
+    """Add to `total`, in place where it is dense, or start a new total."""
+    if total is None:
+        return Counts(*(table.astype(np.float32) for table in counts))
+    return Counts(*map(_add, total, counts))
+
+
+def _add(total: Table, table: Table) -> Table:
+    if isinstance(total, np.ndarray) and isinstance(table, np.ndarray):
+        return np.add(total, table, out=total, dtype=np.float32)
+    return total + table.astype(np.float32)
