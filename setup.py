@@ -5,7 +5,6 @@ baseline build use no vector instructions of its own.
 """
 
 import os
-import subprocess
 import sysconfig
 from pathlib import Path
 
@@ -41,13 +40,12 @@ def instruction_sets() -> list[str]:
 
 
 def sampler_for(isa: str) -> Extension:
-    macros = [(f"LDA_FAST_{isa.upper()}", "1")]
     extension = Extension(
         "lda_fast._sampler" + ("" if isa == "baseline" else f"_{isa}"),
         ["lda_fast/_sampler.pyx"],
         include_dirs=[KERNELS.as_posix()],
         depends=sorted(header.as_posix() for header in KERNELS.glob("*.h")),
-        define_macros=[*macros, ("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else macros,
+        define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else [],
         py_limited_api=STABLE_ABI,
     )
     directives = {
@@ -65,21 +63,11 @@ def sampler_for(isa: str) -> Extension:
 class BuildWithFlags(build_ext):
     def build_extensions(self) -> None:
         flags = MSVC_FLAGS if self.compiler.compiler_type == "msvc" else GCC_FLAGS
-        # GCC interleaves the tokens of a batch only when asked to, which is worth 8% at small K.
-        scheduling = ["-fschedule-insns", "-fsched-pressure"] if self.uses_gcc() else []
         for extension in self.extensions:
             isa = extension.name.rpartition("_")[2]
-            extension.extra_compile_args = flags["all"] + flags.get(isa, []) + scheduling
+            extension.extra_compile_args = flags["all"] + flags.get(isa, [])
         self.parallel = self.parallel or os.cpu_count()
         super().build_extensions()
-
-    def uses_gcc(self) -> bool:
-        """Asked of the compiler itself, since `cc` and even `gcc` can be Clang."""
-        if self.compiler.compiler_type == "msvc":
-            return False
-        command = [*self.compiler.compiler_so, "-dM", "-E", "-x", "c", os.devnull]
-        macros = subprocess.run(command, capture_output=True, text=True, check=False).stdout
-        return "__GNUC__" in macros and "__clang__" not in macros
 
 
 setup(

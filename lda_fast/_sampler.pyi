@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from typing_extensions import disjoint_base
 
 LANES: Final[int]
+NATIVE_WIDTH: Final[int]
 ID_BITS: Final[int]
 KEPT_ROUNDS: Final[int]
 LOOK_AHEAD: Final[int]

@@ -26,6 +26,7 @@ from lda_fast._kernels.runs cimport Side
 from lda_fast._kernels.topic_lists cimport Lists, Span
 
 LANES = lanes.LANES
+NATIVE_WIDTH = lanes.NATIVE_WIDTH
 ID_BITS = tokens.ID_BITS
 KEPT_ROUNDS = grid.KEPT_ROUNDS
 LOOK_AHEAD = grid.LOOK_AHEAD

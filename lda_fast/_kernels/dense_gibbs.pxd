@@ -37,9 +37,11 @@ from lda_fast._kernels.tokens cimport Field, doc_field, field_of, set_topic, top
 
 cdef enum:
     MOST_IN_FLIGHT = 16
+    WIDE_IN_FLIGHT = 8
     NARROW = 2 * LANES  # rows up to this wide cost less to weigh than to skip
+    UNROLLED_BLOCKS = 8  # each width up to this many times LANES has its own copy of the loop
     SLICE = 1024  # tokens between refreshes of `inverse`
-    DENSE_SCRATCH_ROWS = 1 + MOST_IN_FLIGHT
+    DENSE_SCRATCH_ROWS = 1 + WIDE_IN_FLIGHT
 
 
 ctypedef fused count_t:
@@ -49,7 +51,7 @@ ctypedef fused count_t:
 
 cdef inline Py_ssize_t batch_size(Py_ssize_t width) noexcept nogil:
     """Sixteen wide rows, with their partial sums, would not fit the first-level cache."""
-    return MOST_IN_FLIGHT if width <= NARROW else MOST_IN_FLIGHT // 2
+    return MOST_IN_FLIGHT if width <= NARROW else WIDE_IN_FLIGHT
 
 
 cdef inline lanes weigh_lanes(
@@ -119,8 +121,12 @@ cdef inline void sample_slice(
     cdef Py_ssize_t batch, i, j, k, n_weighed, width = model.width
     cdef uint64_t* tokens = block.tokens
     cdef int64_t* totals = block.totals
-    cdef float* inverse = scratch
-    cdef float* partial = scratch + width
+    # Rows on the stack can alias nothing else, so alpha and `inverse` can stay in registers.
+    cdef lanes own_inverse[UNROLLED_BLOCKS]
+    cdef lanes own_partial[UNROLLED_BLOCKS * WIDE_IN_FLIGHT]
+    cdef bint unrolled = width <= UNROLLED_BLOCKS * LANES
+    cdef float* inverse = <float*>own_inverse if unrolled else scratch
+    cdef float* partial = <float*>own_partial if unrolled else scratch + width
     cdef float uniforms[SLICE]
     cdef Draw draws[MOST_IN_FLIGHT]
     cdef count_t* doc[MOST_IN_FLIGHT]
@@ -190,26 +196,25 @@ cdef inline Model with_width(const Model* model, Py_ssize_t width) noexcept nogi
 cdef inline void sample_short_docs(
     const Model* model, uint16_t* docs, int32_t* words, Block* block, float* scratch
 ) noexcept nogil:
-    """One slice. A constant width lets the compiler unroll every loop, which saves a fifth."""
-    cdef Py_ssize_t wide = MOST_IN_FLIGHT // 2
+    """One slice. A constant width lets the compiler unroll every loop."""
     if model.width == 16:
-        sample_slice(with_width(model, 16), docs, words, block, scratch, batch_size(16))
+        sample_slice(with_width(model, 16), docs, words, block, scratch, MOST_IN_FLIGHT)
     elif model.width == 32:
-        sample_slice(with_width(model, 32), docs, words, block, scratch, batch_size(32))
+        sample_slice(with_width(model, 32), docs, words, block, scratch, MOST_IN_FLIGHT)
     elif model.width == 48:
-        sample_slice(with_width(model, 48), docs, words, block, scratch, wide)
+        sample_slice(with_width(model, 48), docs, words, block, scratch, WIDE_IN_FLIGHT)
     elif model.width == 64:
-        sample_slice(with_width(model, 64), docs, words, block, scratch, wide)
+        sample_slice(with_width(model, 64), docs, words, block, scratch, WIDE_IN_FLIGHT)
     elif model.width == 80:
-        sample_slice(with_width(model, 80), docs, words, block, scratch, wide)
+        sample_slice(with_width(model, 80), docs, words, block, scratch, WIDE_IN_FLIGHT)
     elif model.width == 96:
-        sample_slice(with_width(model, 96), docs, words, block, scratch, wide)
+        sample_slice(with_width(model, 96), docs, words, block, scratch, WIDE_IN_FLIGHT)
     elif model.width == 112:
-        sample_slice(with_width(model, 112), docs, words, block, scratch, wide)
+        sample_slice(with_width(model, 112), docs, words, block, scratch, WIDE_IN_FLIGHT)
     elif model.width == 128:
-        sample_slice(with_width(model, 128), docs, words, block, scratch, wide)
+        sample_slice(with_width(model, 128), docs, words, block, scratch, WIDE_IN_FLIGHT)
     else:
-        sample_slice(model[0], docs, words, block, scratch, wide)
+        sample_slice(model[0], docs, words, block, scratch, WIDE_IN_FLIGHT)
 
 
 cdef inline void sample_dense(

@@ -17,10 +17,12 @@ from lda_fast._kernels.lanes cimport (
     lanes_load,
     lanes_prefix_each,
     lanes_splat,
+    lanes_store,
 )
 
 
 cdef struct Draw:
+    # The lanes are only ever loaded and stored: GCC copies a struct in halves, and then stalls.
     lanes zeros  # the last is the sum before lane 0
     lanes prefix  # of the lanes' totals
     float target
@@ -34,7 +36,7 @@ cdef inline const float* lane_sums(const Draw* draw) noexcept nogil:
 cdef inline void prepare_draws(Draw* draws, Py_ssize_t n_draws) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(n_draws):
-        draws[i].zeros = lanes_splat(0)
+        lanes_store(<float*>&draws[i].zeros, lanes_splat(0))
 
 
 cdef inline void sum_lanes(
@@ -47,7 +49,7 @@ cdef inline void sum_lanes(
         sums[i] = lanes_load(totals + i * stride)
     lanes_prefix_each(sums, n_draws)
     for i in range(n_draws):
-        draws[i].prefix = sums[i]
+        lanes_store(<float*>&draws[i].prefix, sums[i])
 
 
 cdef inline float total_weight(const Draw* draw) noexcept nogil:
@@ -56,8 +58,9 @@ cdef inline float total_weight(const Draw* draw) noexcept nogil:
 
 cdef inline void pick_lane(Draw* draw, float target) noexcept nogil:
     """The target is in [0, total_weight). A larger one gives some index, of no meaning."""
+    cdef lanes prefix = lanes_load(<float*>&draw.prefix)
     draw.target = target
-    draw.lane = lowest_bit(~lanes_at_most(draw.prefix, lanes_splat(target))) & (LANES - 1)
+    draw.lane = lowest_bit(~lanes_at_most(prefix, lanes_splat(target))) & (LANES - 1)
 
 
 cdef inline uint32_t float_order(float x) noexcept nogil:

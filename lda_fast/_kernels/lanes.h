@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include "cpu.h"
 
-#if defined(LDA_FAST_AVX512)
+#if defined(__AVX512DQ__) || defined(LDA_FAST_EMULATED_AVX512)
 #include <immintrin.h>
 #define WIDTH 16
 #define NATIVE(operation) _mm512_##operation##_ps
@@ -25,7 +25,7 @@ typedef __m512 part;
 #define scan_eights(x) CARRY(x, 0xF0F0, 0, 3, 0, 11)
 #define scan_sixteen(x) CARRY(x, 0xFF00, 0, 0, 7, 7)
 
-#elif defined(LDA_FAST_AVX2)
+#elif defined(__AVX2__)
 #include <immintrin.h>
 #define WIDTH 8
 #define NATIVE(operation) _mm256_##operation##_ps

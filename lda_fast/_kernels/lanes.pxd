@@ -4,6 +4,8 @@ from libc.stdint cimport int32_t, uint16_t, uint32_t
 
 
 cdef extern from "lanes.h" nogil:
+    const int NATIVE_WIDTH "WIDTH"
+
     ctypedef struct lanes:
         pass
 
