@@ -30,7 +30,7 @@ from lda_fast._kernels.topic_lists cimport Lists, Row, prefetch_row, row_at
 
 cdef enum:
     SHARED_ROWS = 5  # of scratch, each as wide as the topics
-    ROWS_PER_RUN = 6
+    ROWS_PER_RUN = 8  # three of them for `partial`, which is never shorter than 48
     # `members` takes two rows, or 4 * width entries: a full list and then one for each step.
     STEPS_PER_WIDTH = 2
 
@@ -80,8 +80,8 @@ cdef inline Shared shared_in(
 
 cdef inline Run run_in(float* rows, Py_ssize_t w, uint64_t* start, uint64_t* end) noexcept nogil:
     return Run(
-        start, end, -1, <int32_t*>rows, rows + w, rows + 2 * w, rows + 3 * w,
-        <uint16_t*>(rows + 4 * w), 0, 0,
+        start, end, -1, <int32_t*>rows, rows + w, rows + 2 * w, rows + 5 * w,
+        <uint16_t*>(rows + 3 * w), 0, 0,
     )
 
 

@@ -75,6 +75,7 @@ class GibbsEngine:
             interleave=1 if plan.sparse or plan.exact else kernels.batch_size(width),
         )
         self._grid.place(self._checked_topics(snapshot), job.n_topics, job.seed)
+        self._group_totals = aligned_zeros((kernels.KEPT_ROUNDS, n_groups, width), np.int64)
         self._priors = aligned_zeros((2, width), np.float32)
         self._scratch = [
             (
@@ -107,9 +108,7 @@ class GibbsEngine:
         shared: dict[str, Any] = {
             "token_grid": self._grid.tokens,
             "progress": aligned_zeros((plan.n_groups,), np.int32),
-            "group_totals": aligned_zeros(
-                (kernels.KEPT_ROUNDS, plan.n_groups, padded(n_topics)), np.int64
-            ),
+            "group_totals": self._group_totals,
             "n_topics": n_topics,
             "exact": plan.exact,
         }
