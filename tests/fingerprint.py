@@ -1,0 +1,35 @@
+"""Print a digest of what the kernels compute. Every build must print the same one."""
+
+import hashlib
+
+import numpy as np
+
+import lda_fast
+
+
+def digest():
+    # Plain integer arithmetic, so that no random generator's version matters.
+    cells = np.arange(1200 * 900, dtype=np.uint64).reshape(1200, 900)
+    noise = (cells * cells * np.uint64(2654435761) >> np.uint64(13)) % np.uint64(97)
+    related = (np.arange(1200)[:, None] % 7 == np.arange(900) % 7) * 45 + 3
+    counts = np.where(noise < related, 1 + noise % np.uint64(3), 0)
+    result = hashlib.sha256()
+    for kernel, n_topics, exact, rows in [
+        ("dense", 20, False, counts),
+        ("dense", 100, False, counts),
+        ("dense", 140, False, counts[:3] * 400),
+        ("dense", 40, True, counts[:100]),
+        ("sparse", 300, False, counts),
+        ("sparse", 40, True, counts[:100]),
+    ]:
+        model = lda_fast.LDA(
+            n_topics, method=lda_fast.Gibbs(kernel), exact=exact, n_iter=12, random_state=0
+        ).fit(rows)
+        outputs = (model.topic_word_, model.doc_topic_, model.transform(counts[-10:]))
+        for array in (*outputs, np.concatenate(model.token_topics_)):
+            result.update(array.tobytes())
+    return result.hexdigest()
+
+
+if __name__ == "__main__":
+    print(lda_fast.ISA, lda_fast._base.isa.kernels.NATIVE_WIDTH, digest())

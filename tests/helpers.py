@@ -1,0 +1,59 @@
+import os
+import subprocess
+import sys
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+
+from lda_fast import LDA
+
+
+@cache
+def synthetic(n_docs=600, length=80, n_words=400, n_topics=5, alpha=0.2, beta=0.05, seed=0):
+    """Counts drawn from the model, and the true topics."""
+    rng = np.random.default_rng(seed)
+    topics = rng.dirichlet(np.full(n_words, beta), n_topics)
+    mixtures = rng.dirichlet(np.broadcast_to(alpha, n_topics), n_docs) @ topics
+    lengths = rng.poisson(length - 1, n_docs) + 1
+    counts = rng.multinomial(lengths, mixtures / mixtures.sum(axis=1, keepdims=True))
+    return sparse.csr_array(counts), topics
+
+
+def on_the_grid():
+    """Large enough that both kernels cut it into several groups, and with uneven rows."""
+    return synthetic(2500, 80, 1500, 12)[0]
+
+
+def fixed(n_topics, **settings):
+    """A quick model for corpora too small to learn priors from."""
+    return LDA(n_topics, **{"n_iter": 20, "priors": "fixed", "random_state": 0, **settings})
+
+
+def assert_same_fit(one, other):
+    for name in ("topic_word_", "doc_topic_", "alpha_", "beta_", "n_iter_"):
+        np.testing.assert_array_equal(getattr(one, name), getattr(other, name), err_msg=name)
+    np.testing.assert_array_equal(*(np.concatenate(m.token_topics_) for m in (one, other)))
+    assert one.history_ == other.history_
+    assert one.vocabulary_ == other.vocabulary_
+
+
+def assert_rows_are_distributions(table, shape):
+    assert table.shape == shape
+    assert table.dtype == np.float64
+    assert (table > 0).all()
+    np.testing.assert_allclose(table.sum(axis=1), 1, rtol=1e-12)
+
+
+def python(*arguments, check=True, **environment):
+    """-P keeps a checkout in the working directory from hiding the installed package."""
+    done = subprocess.run(
+        [sys.executable, "-P", *map(str, arguments)],
+        capture_output=True,
+        encoding="utf-8",
+        env={**os.environ, **environment},
+        timeout=300,
+        check=False,
+    )
+    assert not check or done.returncode == 0, done.stderr
+    return done

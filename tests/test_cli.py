@@ -1,0 +1,111 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from helpers import assert_same_fit, fixed, python
+from lda_fast import LDA, Corpus
+from lda_fast.cli import main
+
+TRAIN = "train docs.txt --topics 2 --output model.lda --seed 0 --priors fixed --iterations 20"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys, texts):
+    monkeypatch.chdir(tmp_path)
+    Path("docs.txt").write_text("\n".join(texts))
+
+    def run(command):
+        with pytest.raises(SystemExit) as stop:
+            main(command.split())
+        return stop.value.code or 0, *capsys.readouterr()
+
+    return run
+
+
+def test_train_topics_and_infer_agree_with_python(run, texts):
+    expected = fixed(2).fit(texts)
+    status, out, _ = run(TRAIN + " --words 3")
+    assert status == 0
+    assert_same_fit(LDA.load("model.lda"), expected)
+    assert [line.split()[2:] for line in out.splitlines()] == expected.top_words(3)
+    assert run("topics model.lda --words 3") == (0, out, "")
+
+    Path("new.txt").write_text("cats bark\n\nplums\n")
+    assert run("infer model.lda new.txt --output new.csv") == (0, "", "")
+    assert Path("new.csv").read_text().startswith("document,topic_0,topic_1\n0,")
+    table = np.loadtxt("new.csv", delimiter=",", skiprows=1)
+    np.testing.assert_allclose(table[:, 1:], expected.transform(["cats bark", "", "plums"]), 1e-7)
+    assert run("infer model.lda new.txt")[1] == Path("new.csv").read_text()
+
+
+def test_infer_splits_text_as_training_did(run, texts):
+    Path("stop.txt").write_text("cats\nDogs\n")
+    assert run(TRAIN + " --stop-words stop.txt --min-df 2 --max-df 0.9")[0] == 0
+    corpus = Corpus.from_texts(texts, stop_words=["cats", "dogs"], min_df=2, max_df=0.9)
+    assert "and" in LDA.load("model.lda").vocabulary_
+    run("infer model.lda docs.txt --output out.csv")
+    table = np.loadtxt("out.csv", delimiter=",", skiprows=1)
+    np.testing.assert_allclose(table[:, 1:], fixed(2).fit(corpus).transform(corpus), 1e-7)
+
+
+def test_train_resumes_from_its_checkpoint(run, texts):
+    run(TRAIN + " --checkpoint run.lda --iterations 10")
+    status, _, err = run(TRAIN + " --checkpoint run.lda")
+    assert status == 0
+    assert "Resuming from run.lda at iteration 10" in err
+    assert_same_fit(LDA.load("model.lda"), fixed(2).fit(texts))
+    status, _, err = run(TRAIN + " --checkpoint run.lda --topics 3")
+    assert status == 1
+    assert "n_topics=2, not 3" in err
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("train absent.txt --topics 2 --output m", "absent.txt: No such file"),
+        ("train docs.txt --topics 0 --output m", "n_topics must be"),
+        ("train docs.txt --topics two --output m", "--topics"),
+        ("train docs.txt --output m", "--topics"),
+        ("train docs.txt --topics 2 --output absent/m", "folder does not exist"),
+        ("train docs.txt --topics 2 --output docs.txt", "overwrite the input"),
+        ("train docs.txt --topics 2 --output m --min-df many", "--min-df"),
+        ("train . --topics 2 --output m", "0 LDA-C files"),
+        ("topics docs.txt", "not an lda_fast model"),
+        ("infer absent.lda docs.txt", "absent.lda: No such file"),
+        ("frobnicate", "No such command"),
+    ],
+)
+def test_bad_input_is_one_line_and_loses_nothing(run, texts, command, message):
+    status, out, err = run(command)
+    assert status != 0
+    assert (out, err.count("\n")) == ("", 1)
+    assert message in err
+    assert [path.read_text() for path in Path().iterdir()] == ["\n".join(texts)]
+
+
+def test_utf_8_is_read_and_printed_under_an_ascii_locale(run):
+    Path("docs.txt").write_text("κόσμος café\n", encoding="utf-8")
+    locale = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    assert "caf" in python("-m", "lda_fast", *TRAIN.split(), **locale).stdout
+    assert LDA.load("model.lda").vocabulary_ == ("café", "κόσμος")
+
+
+def test_a_closed_pipe_gives_no_traceback(run):
+    run(TRAIN)
+    Path("new.txt").write_text("cats\n" * 20_000)
+    command = [sys.executable, "-m", "lda_fast", "infer", "model.lda", "new.txt"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline().startswith(b"document")
+        process.stdout.close()
+        assert b"Traceback" not in process.stderr.read()
+
+
+def test_the_demo_finds_scipys_subjects(run):
+    status, out, _ = run("demo")
+    topics = [line.split()[2:] for line in out.splitlines()]
+    assert (status, len(topics)) == (0, 20)
+    for label, word in [("signal", "filter"), ("interpolate", "spline"), ("stats", "hypothesis")]:
+        assert any(topic[0] == label and word in topic for topic in topics)

@@ -1,0 +1,31 @@
+"""Every Python example in the manual and the docstrings runs."""
+
+import doctest
+import re
+from pathlib import Path
+
+import pytest
+
+import lda_fast.corpus.corpus
+import lda_fast.estimator
+from lda_fast.cli.demo import scipy_docstrings
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.mark.filterwarnings("ignore::lda_fast.LDAWarning")
+@pytest.mark.parametrize("page", ["README.md", "docs/guide.md"])
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    names = {"texts": scipy_docstrings()[0][::4]}
+    exec("\n".join(examples), names)
+    assert names["proportions"].shape[1] == 20
+    assert lda_fast.LDA.load("model.lda").n_iter_ == 500
+
+
+@pytest.mark.parametrize("module", [lda_fast.estimator, lda_fast.corpus.corpus])
+def test_the_docstrings_are_true(module):
+    failed, attempted = doctest.testmod(module)
+    assert attempted > 0
+    assert failed == 0

@@ -1,0 +1,137 @@
+"""Both kernels against the enumerated posterior of tiny corpora."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import logsumexp, softmax
+
+from lda_fast import Corpus
+from lda_fast._base.isa import kernels
+from lda_fast._base.threads import Workers
+from lda_fast.engines import Job
+from lda_fast.priors import Priors
+from reference.gibbs import Problem
+
+DOCS = [[0, 0, 1], [1, 2, 0]]
+STANDARD = Problem(DOCS, 3, [0.2, 0.5, 1.3], 0.3)
+PROBLEMS = {
+    "standard": STANDARD,
+    "lists dominate": Problem(DOCS, 3, [0.05, 0.1, 0.2], 0.1),
+    "smoothing dominates": Problem(DOCS, 3, [2.0, 5.0, 9.0], 4.0),
+    "sorted by document": Problem([[0, 0, 1, 2, 3, 1]], 4, [0.2, 0.5, 1.3], 0.3),
+    "two blocks of lanes": Problem([[0, 1], [0]], 2, np.linspace(0.05, 0.9, 17), 0.3),
+    "repeats, three blocks": Problem([[0, 0], [1]], 2, np.linspace(0.01, 0.1, 35), 0.1),
+}
+FAILING_P = 1e-4
+
+
+def chi_square_p(observed, expected):
+    """Cells expected fewer than ten times are pooled."""
+    rare = expected < 10
+    if rare.any():
+        observed, expected = (np.append(x[~rare], x[rare].sum()) for x in (observed, expected))
+    if len(expected) == 1:  # nothing is left to compare, so only the coarser views can judge
+        return 1.0
+    return stats.chisquare(observed[expected > 0], expected[expected > 0]).pvalue
+
+
+def least_p(problem, topics):
+    """Compare independent draws with the posterior: state by state, and on three summaries."""
+    states = problem.all_assignments()
+    log_joint = problem.log_joint(states)
+    expected = softmax(log_joint) * len(topics)
+    observed = np.bincount(problem.index_of(topics), minlength=len(states))
+    by_joint = np.argsort(log_joint)
+    deciles = np.empty(len(states), int)
+    deciles[by_joint] = np.cumsum(expected[by_joint]) * 9.999 // len(topics)
+    cells_used = np.count_nonzero(problem.counts(states)[0], axis=(1, 2))
+    views = [np.arange(len(states)), deciles, (states == 0).sum(axis=1), cells_used]
+    return min(chi_square_p(np.bincount(v, observed), np.bincount(v, expected)) for v in views)
+
+
+def passes(problem, sweeps):
+    """The posterior must be left unchanged, and must be reached from a bad start."""
+    states = problem.all_assignments()
+    posterior = softmax(problem.log_joint(states))
+    draws = states[np.random.default_rng(1).choice(len(states), 50_000, p=posterior)]
+    if least_p(problem, sweeps(draws, 3)) < FAILING_P:
+        return False
+    return least_p(problem, sweeps(np.zeros_like(draws[:5_000]), 60)) >= FAILING_P
+
+
+def compiled_sweeps(problem, method, priors):
+    """Run chain after chain on one engine, since starting an engine costs far more than a sweep."""
+    corpus = Corpus.from_tokens([[f"w{w}" for w in doc] for doc in problem.docs])
+    job = Job(corpus, problem.n_topics, seed=7, exact=True)
+    engine = method.start(job, Workers(1, 0), {})
+    grid, sampler, scratch = engine._grid.tokens, engine._sampler, engine._scratch[0]
+    engine.step(1, priors)
+    packed, beta_sum = engine._priors, priors.beta * problem.n_words
+    arrays = [engine._group_totals]
+    for table in (engine._docs, engine._words):
+        dense = hasattr(table, "cells")
+        arrays += [table.cells] if dense else [table._counts, table._spans[:, 1]]
+    cursors = np.zeros(4 * problem.n_words, np.int64)
+    seeds = iter(range(10**9))
+
+    def sweeps(starts, n_sweeps):
+        topics = starts.astype(np.uint16)
+        for chain in topics:
+            for array in arrays:
+                array.fill(0)
+            grid.place(0, cursors, chain, problem.n_topics, 0)
+            seed = next(seeds)
+            for sweep in range(n_sweeps + 1):
+                sampler.start_pass(packed, beta_sum, seed, sweep)
+                sampler.work(0, *scratch)
+            grid.read_topics(0, cursors, chain)
+        return topics
+
+    return sweeps
+
+
+def test_the_reference_gives_the_known_values():
+    log_joint = STANDARD.log_joint(STANDARD.all_assignments())
+    assert STANDARD.log_joint(np.array([[0, 0, 1, 1, 2, 2]]))[0] == pytest.approx(-13.974887790)
+    assert logsumexp(log_joint) == pytest.approx(-7.835697061)
+    assert softmax(log_joint)[-1] == pytest.approx(0.080245, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_kernel_samples_the_posterior(method, name):
+    problem = PROBLEMS[name]
+    assert passes(problem, compiled_sweeps(problem, method, Priors(problem.alpha, problem.beta)))
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [None, "token left in the total", "vocabulary off by one", "alpha too large", "never moves"],
+)
+def test_the_test_catches_planted_faults(fault):
+    rng = np.random.default_rng(2)
+    passed = passes(STANDARD, lambda topics, n: STANDARD.sweeps(topics, n, rng, fault))
+    assert passed == (fault is None)
+
+
+@pytest.mark.parametrize(("alpha_factor", "beta_factor"), [(1.1, 1), (1, 1.1)])
+def test_the_test_catches_a_kernel_with_a_prior_10_percent_off(method, alpha_factor, beta_factor):
+    wrong = Priors(STANDARD.alpha * alpha_factor, STANDARD.beta * beta_factor)
+    assert not passes(STANDARD, compiled_sweeps(STANDARD, method, wrong))
+
+
+@pytest.mark.parametrize("n_weights", [1, 5, 16, 17, 40, 100, 1000])
+def test_the_draw_is_right_at_every_edge(n_weights):
+    rng = np.random.default_rng(n_weights)
+    weights = np.zeros(-(-n_weights // 16) * 16, np.float32)
+    weights[:n_weights] = 10 ** rng.uniform(-9, 3, n_weights)
+    partial = weights.reshape(-1, 16).cumsum(axis=0, dtype=np.float32).ravel()
+    by_lane = np.arange(len(weights)).reshape(-1, 16).T.ravel()
+    ends = np.cumsum(weights[by_lane], dtype=float) / weights.sum(dtype=float)
+    begins = ends - weights[by_lane] / weights.sum(dtype=float)
+    edges = np.round(ends * 2**24)[:, None] + np.arange(-3, 4)
+    for uniform in np.clip(np.append(edges, [0, 2**24]), 0, 2**24 - 1) / 2**24:
+        index = kernels.draw_index(partial, n_weights, uniform)
+        assert 0 <= index < n_weights
+        place = np.flatnonzero(by_lane == index)[0]
+        rounded_over = index == n_weights - 1 and np.abs(ends - uniform).min() < 1e-6
+        assert begins[place] - 1e-6 <= uniform <= ends[place] + 1e-6 or rounded_over
