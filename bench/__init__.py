@@ -1,0 +1,1 @@
+"""Benchmarks of lda_fast beside other LDA tools. See docs/benchmarks.md."""

@@ -1,0 +1,49 @@
+"""Peak memory of one fit, beyond its input. Linux only.
+
+python -m bench.memory rfc_pages --topics 100 --threads 1
+"""
+
+import argparse
+import re
+from pathlib import Path
+
+from bench import corpora
+from lda_fast import LDA
+
+
+def resident_bytes(field: str) -> int:
+    return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus")
+    parser.add_argument("--topics", type=int, default=100)
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--sweeps", type=int, default=10)
+    parser.add_argument("--no-average", action="store_true")
+    arguments = parser.parse_args()
+    counts = corpora.load(arguments.corpus)[1]
+    n_tokens = int(counts.data.sum())
+    model = LDA(
+        arguments.topics,
+        n_iter=arguments.sweeps,
+        n_jobs=arguments.threads,
+        average=not arguments.no_average,
+        random_state=0,
+    )
+
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before = resident_bytes("VmRSS")
+    model.fit(counts)
+    peak = resident_bytes("VmHWM") - before
+    tables = sum(counts.shape) * arguments.topics * 4
+    print(f"peak: {peak / 1e6:.0f} MB, {peak / n_tokens:.1f} bytes a token")
+    if tables < peak:
+        print(
+            f"beyond two dense 32-bit count tables: {(peak - tables) / n_tokens:.1f} bytes a token"
+        )
+
+
+if __name__ == "__main__":
+    main()
