@@ -25,7 +25,7 @@ class TokenGrid:
         places: NDArray[np.int32],
         group_docs: NDArray[np.int64],
         group_keys: NDArray[np.int64],
-        tokens: NDArray[np.uint64],
+        packed: NDArray[np.uint64],
         block_starts: NDArray[np.int64],
         cancelled: NDArray[np.int32],
         interleave: int,

@@ -63,15 +63,15 @@ cdef class TokenGrid:
     cdef layout.Layout layout
 
     def __init__(
-        self, *, words, doc_starts, places, group_docs, group_keys, tokens, block_starts,
+        self, *, words, doc_starts, places, group_docs, group_keys, packed, block_starts,
         cancelled, interleave, word_bits,
     ):
         self.words, self.doc_starts, self.places = words, doc_starts, places
         self.group_docs, self.group_keys = group_docs, group_keys
-        self.tokens, self.block_starts, self.cancelled = tokens, block_starts, cancelled
+        self.tokens, self.block_starts, self.cancelled = packed, block_starts, cancelled
         cdef Py_ssize_t n_groups = self.block_starts.shape[0]
         require(len(group_docs) == len(group_keys) == self.block_starts.shape[1] == n_groups + 1)
-        require(len(tokens) == len(words) + LOOK_AHEAD and self.places.shape[1] == 3)
+        require(len(packed) == len(words) + LOOK_AHEAD and self.places.shape[1] == 3)
         self.layout = layout.Layout(
             &self.words[0], &self.doc_starts[0], <const layout.Place*>&self.places[0, 0],
             &self.group_keys[0], n_groups, interleave, word_bits, &self.tokens[0],

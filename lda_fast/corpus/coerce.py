@@ -21,7 +21,9 @@ def as_corpus(data: Documents, tokenizer: Tokenizer | None = None) -> Corpus:
     numeric = isinstance(data, np.ndarray) and data.dtype.kind not in "OUT"
     if numeric or sparse.issparse(data) or hasattr(data, "columns"):
         return Corpus.from_matrix(data)
-    documents = [list(d) if isinstance(d, Iterator) else d for d in check_documents(data)]
+    documents: list[Any] = [
+        list(d) if isinstance(d, Iterator) else d for d in check_documents(data)
+    ]
     if any(isinstance(document, str) for document in documents):
         if tokenizer is None:
             return Corpus.from_texts(documents)

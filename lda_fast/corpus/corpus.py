@@ -86,7 +86,7 @@ class Corpus:
         min_df: float | str = 1,
         max_df: float | str = 1.0,
     ) -> Self:
-        """Take lists of words as they are. The options, off by default, are those of `from_texts`."""
+        """Take lists of words as they are. The options of `from_texts` are off by default."""
         tokens = without_words(
             Tokens.from_strings(check_documents(documents)), stop_list(stop_words)
         )

@@ -71,7 +71,7 @@ class Grid:
             places=np.stack(places, axis=1).astype(np.int32),
             group_docs=np.append(cuts, len(middles)).astype(np.int64),
             group_keys=starts_of(keys_per_group),
-            tokens=np.zeros(self._n_tokens + kernels.LOOK_AHEAD, np.uint64),
+            packed=np.zeros(self._n_tokens + kernels.LOOK_AHEAD, np.uint64),
             block_starts=np.zeros((n_groups, n_groups + 1), np.int64),
             cancelled=workers.cancelled,
             interleave=interleave,

@@ -31,7 +31,7 @@ def _histogram(
         return small, large[: tally(cuts[i], cuts[i + 1], small, large)]
 
     smalls, larges = zip(*workers.run(part, workers.n_threads), strict=True)
-    small, large = sum(smalls)[1:], np.concatenate(larges)
+    small, large = np.sum(smalls, axis=0)[1:], np.concatenate(larges)
     rows, topics = np.nonzero(small)
     return Histogram(
         np.concatenate([topics, large[:, 0]]),
@@ -70,7 +70,7 @@ class ListTable:
 
     @staticmethod
     def room(totals: NDArray[np.int64], n_topics: int) -> NDArray[np.int64]:
-        return (np.minimum(totals, n_topics) // kernels.LANES + 1) * kernels.LANES
+        return np.asarray((np.minimum(totals, n_topics) // kernels.LANES + 1) * kernels.LANES)
 
     def counts(self) -> "sparse.csr_array[np.int32]":
         used = self._counts > 0

@@ -44,7 +44,7 @@ class Settings:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """The two tables are float32 sums over the iterations in `averaged`, or else the last counts."""
+    """The tables are float32 sums over the iterations in `averaged`, or else the last counts."""
 
     settings: Settings
     priors: Priors
@@ -92,10 +92,9 @@ class Model:
     def _smoothed(self, counts: Any, prior: Any, name: str) -> NDArray[np.float64]:
         """Rows of (mean count + prior), normalised. Built only when asked for: it can be large."""
         require_memory(8 * counts.shape[0] * counts.shape[1], f"{name}, of shape {counts.shape},")
+        counts = counts.astype(np.float64)
         result: NDArray[np.float64] = (
-            counts.astype(np.float64).toarray(order="C")
-            if sparse.issparse(counts)
-            else counts.astype(np.float64)
+            counts if isinstance(counts, np.ndarray) else counts.toarray("C")
         )
         result += prior * self.n_samples
         result /= result.sum(axis=1, keepdims=True)

@@ -22,7 +22,8 @@ class Priors:
         alphas, betas = _positive("alpha", alpha), _positive("beta", beta)
         if alphas.shape not in ((), (n_topics,)):
             raise ValueError(
-                f"alpha must be one number or {n_topics}, one per topic, not of shape {alphas.shape}"
+                f"alpha must be one number or one for each of the {n_topics} topics, "
+                f"not of shape {alphas.shape}"
             )
         if betas.ndim:
             raise ValueError(f"beta must be one number, not of shape {betas.shape}")
@@ -46,7 +47,7 @@ def _positive(name: str, value: object) -> NDArray[np.float64]:
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """In column `columns[i]` of a table, `n_cells[i]` cells hold `counts[i]`. Zeros are left out."""
+    """In column `columns[i]` of a table, `n_cells[i]` cells hold `counts[i]`, never zero."""
 
     columns: NDArray[np.int64]
     counts: NDArray[np.int64]

@@ -78,7 +78,7 @@ def _read_vocabulary(data: Path, given: PathLike | None, encoding: str) -> tuple
         words.pop()
     if "" in words:
         raise ValueError(
-            f"{file}, line {words.index('') + 1}: a blank line leaves the ids of later words unclear"
+            f"{file}, line {words.index('') + 1}: a blank line leaves the later ids unclear"
         )
     try:
         return check_vocabulary(words)
