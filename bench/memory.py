@@ -40,9 +40,7 @@ def main() -> None:
     tables = sum(counts.shape) * arguments.topics * 4
     print(f"peak: {peak / 1e6:.0f} MB, {peak / n_tokens:.1f} bytes a token")
     if tables < peak:
-        print(
-            f"beyond two dense 32-bit count tables: {(peak - tables) / n_tokens:.1f} bytes a token"
-        )
+        print(f"beyond two dense int32 tables: {(peak - tables) / n_tokens:.1f} bytes a token")
 
 
 if __name__ == "__main__":
