@@ -5,7 +5,7 @@ import inspect
 import io
 import reprlib
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -142,11 +142,11 @@ class LDA:
         checkpoint : str or path, optional
             A model file to rewrite every `checkpoint_every` passes. See `resume`.
         """
-        settings, start = self._settings(), self._start()
+        settings = self._settings()
         observers = self._observers(callback, checkpoint, checkpoint_every)
         corpus = as_corpus(data)
         _check_trainable(corpus)
-        return self._train(corpus, settings, start, observers)
+        return self._train(corpus, settings, self._start(corpus), observers)
 
     def resume(
         self,
@@ -172,11 +172,13 @@ class LDA:
         corpus = corpus.aligned(model.n_words, model.word_ids, quiet=True)
         if corpus.fingerprint != model.fingerprint:
             raise ValueError("resume needs the documents that the model was trained on, in order")
-        return self._train(corpus, settings, model, observers)
+        self._train(corpus, settings, model, observers)
+        self.n_iter = settings.n_iter
+        return self
 
     def fit_transform(self, data: Documents, **options: Any) -> NDArray[np.float64]:
-        """`fit`, and return `doc_topic_`."""
-        return self.fit(data, **options).doc_topic_
+        """`fit`, and return a copy of `doc_topic_`."""
+        return self.fit(data, **options).doc_topic_.copy()
 
     def transform(self, data: Documents) -> NDArray[np.float64]:
         """Topic proportions of new documents: float64 of shape (n_docs, n_topics).
@@ -319,7 +321,7 @@ class LDA:
         n_topics = check_integer("n_topics", self.n_topics, 1, MOST_TOPICS)
         count_threads(self.n_jobs)
         check_choice("progress", self.progress, (None, True, False))
-        if isinstance(self.init, str):
+        if isinstance(self.init, str) or not isinstance(self.init, Collection):
             check_choice("init", self.init, ("auto", "random"))
         method: Any = self.method
         if not isinstance(method, tuple(METHODS.values())):
@@ -338,13 +340,15 @@ class LDA:
             seed=seed,
         )
 
-    def _start(self) -> Snapshot:
+    def _start(self, corpus: Corpus) -> Snapshot:
         init: Any = self.init
         if isinstance(init, str):
             return {}
-        if isinstance(init, list | tuple) and any(np.ndim(row) for row in init[:1]):
-            return {"topics": np.concatenate([row for row in init if len(row)] or [[]])}
-        return {"topics": np.asarray(init)}
+        if np.ndim(next(iter(init), 0)) == 0:
+            return {"topics": np.asarray(init)}
+        if [len(row) for row in init] != corpus.doc_lengths.tolist():
+            raise ValueError("init must have, for each document, as many topics as it has tokens")
+        return {"topics": np.concatenate([row for row in init if len(row)])}
 
     def _observers(
         self, callback: Callback | None, checkpoint: PathLike | None, every: int

@@ -60,6 +60,15 @@ def test_train_resumes_from_its_checkpoint(run, texts):
     status, _, err = run(TRAIN + " --checkpoint run.lda --topics 3")
     assert status == 1
     assert "n_topics=2, not 3" in err
+    assert "other documents or text" in run(TRAIN + " --checkpoint run.lda --stop-words none")[2]
+
+
+def test_no_input_is_overwritten(run):
+    Path("docs.dat").write_text("1 0:1")
+    Path("vocab.txt").write_text("cats")
+    for source in ("docs.dat", "docs.txt --stop-words vocab.txt"):
+        assert "overwrite the input" in run(f"train {source} --topics 2 --output vocab.txt")[2]
+    assert Path("vocab.txt").read_text() == "cats"
 
 
 @pytest.mark.parametrize(

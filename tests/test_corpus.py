@@ -119,6 +119,8 @@ def test_broken_sparse_indices_are_refused(make, array, position, value):
         ([[1, 2], [3, None]], "row 1, column 1"),
         (["cats", None], "document 1 is None"),
         ([float("nan"), "cats"], "document 0 is nan"),
+        ([("cats purr",), ("dogs bark",)], "holds one whole text"),
+        (np.array([b"cats"]), "document 0 is .*b'cats'"),
         ([b"cats"], "document 0 is b'cats'"),
         ([["cats"], None], "document 1 is None"),
         ([["cats"], ["dogs", None]], "document 1, token 1 is None"),
@@ -162,6 +164,7 @@ def test_token_lists_come_back_unchanged(docs):
             'good<br /><a href="x.html">link</a> &amp; https://a.org/path end',
             ["good", "link", "end"],
         ),
+        ("caf&eacute; it&#x27;s <td class=x>www.a.org/b end", ["café", "end"]),
         ("if size<limit and count>zero", ["size", "limit", "count", "zero"]),
     ],
 )
@@ -226,3 +229,16 @@ def test_a_corpus_cannot_change():
     np.testing.assert_array_equal(corpus.to_matrix().toarray(), COUNTS)
     with pytest.raises(ValueError, match="read-only"):
         corpus.tokens.words[0] = 99
+
+
+def test_a_set_of_tokens_has_a_fixed_order():
+    assert Corpus.from_tokens([set("qwertyuiop")])[0] == sorted("qwertyuiop")
+
+
+@pytest.mark.parametrize(
+    ("columns", "vocabulary"),
+    [(["x", "y", "z"], ("x", "y", "z")), ([7, 1, 20], ("7", "1", "20")), ([0, 1, 2], None)],
+)
+def test_a_data_frames_labels_are_its_words(columns, vocabulary):
+    frame = type("Frame", (np.ndarray,), {"columns": columns})
+    assert fixed(2).fit(COUNTS.view(frame)).vocabulary_ == vocabulary

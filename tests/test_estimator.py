@@ -149,3 +149,17 @@ def test_the_progress_bar_shows_only_where_someone_watches(monkeypatch, where, p
 
 def test_repr_shows_what_was_set():
     assert repr(LDA(5, priors="fixed", n_iter=3)) == "LDA(5, n_iter=3, priors='fixed')"
+
+
+def test_training_a_little_further_keeps_the_average():
+    counts = synthetic()[0]
+    model = fixed(5, n_iter=60).fit(counts)
+    before, last_state = model.doc_topic_, fixed(5, n_iter=61, average=False).fit(counts).doc_topic_
+    model.resume(counts, n_iter=61)
+    np.testing.assert_allclose(model.doc_topic_, (18 * before + last_state) / 19, rtol=1e-12)
+    assert model.n_iter == 61
+
+
+def test_a_start_by_document_must_match_each_length():
+    with pytest.raises(ValueError, match="for each document"):
+        fixed(2, init=[[0], [1, 1]]).fit([[1, 1], [0, 1]])

@@ -61,3 +61,14 @@ def test_the_kernel_follows_the_number_of_topics_and_the_shape():
     assert plan(short_docs, 1_000).n_groups > 1
     assert not plan(books, 1_000).by_word
     assert plan([[1, 2]], 10).exact
+
+
+def test_the_grid_holds_with_few_words_and_tiny_topics(method):
+    counts = synthetic(900, 50, 50, 10, alpha=0.1, beta=0.1)[0]
+    grid, exact = (
+        LDA(1000, method=method, exact=exact, priors="fixed", n_iter=100, random_state=0)
+        .fit(counts[:600])
+        .perplexity(counts[600:])
+        for exact in (False, True)
+    )
+    assert grid == pytest.approx(exact, rel=0.01)

@@ -82,6 +82,7 @@ def test_a_broken_ldac_line_is_named(tmp_path, line, message):
         ("docs.dat", TEXT, {}, "set the format to 'lines'"),
         ("docs.dat", LDAC, {"min_df": 2}, "min_df applies to text"),
         ("docs.txt", TEXT, {"encoding": "klingon"}, "unknown encoding"),
+        ("docs.txt", "cats", {"encoding": "utf-16"}, r"docs\.txt.*not valid utf-16"),
         ("docs.txt", TEXT, {"format": "uci"}, "format must be one of"),
     ],
 )

@@ -4,7 +4,8 @@
 # (g + r) % P, so the blocks of a round share no row of either count table. A block may start once
 # its own rows are free and every block of round r - 2 is done. It sees its own document group's
 # topic totals as they are, and the other groups' as they were after round r - 2. Nothing that a
-# block reads depends on which thread runs it, or when.
+# block uses depends on which thread runs it, or when. (Prefetches and wide searches do look a
+# little past their own tokens and rows, into what another thread may be writing, and ignore it.)
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
 

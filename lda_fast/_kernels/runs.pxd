@@ -6,7 +6,7 @@
 # What holds where count is zero is worked out once, in Shared. A Run adds its own counts to that,
 # so opening and closing it cost only the length of the major's list.
 
-from libc.stdint cimport int32_t, int64_t, uint16_t, uint64_t
+from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint16_t, uint64_t
 from libc.string cimport memcpy
 
 from lda_fast._kernels.draw cimport draw_index
@@ -33,6 +33,8 @@ cdef enum:
     ROWS_PER_RUN = 8  # three of them for `partial`, which is never shorter than 48
     # `members` takes two rows, or 4 * width entries: a full list and then one for each step.
     STEPS_PER_WIDTH = 2
+    # Below this total + beta_sum, a stale `inverse` would let tokens rush into the topic.
+    SMALL_TOPIC = 32
 
 
 cdef struct Side:
@@ -53,6 +55,7 @@ cdef struct Shared:
     float* partial  # for a draw from the smoothing
     float all_empty_smoothing
     Py_ssize_t n_sixteens
+    int64_t least_stale_total
 
 
 cdef struct Run:
@@ -74,7 +77,7 @@ cdef inline Shared shared_in(
     cdef Py_ssize_t w = model.width
     return Shared(
         model, major, minor, totals, rows, rows + w, rows + 2 * w, rows + 3 * w, rows + 4 * w,
-        0, w // LANES,
+        0, w // LANES, INT64_MAX if model.exact else <int64_t>max(SMALL_TOPIC - model.beta_sum, 0),
     )
 
 
@@ -110,30 +113,48 @@ cdef inline void refresh(Shared* shared, Run* runs, Py_ssize_t n_runs) noexcept 
         memcpy(runs[i].weight, shared.empty_weight, width * sizeof(float))
 
 
-cdef inline void shift_count(const Shared* shared, Run* run, size_t k, int32_t step) noexcept nogil:
-    cdef int32_t count = run.count[k] + step
-    cdef float change = <float>step * shared.unit[k]
-    run.count[k] = count
-    run.weight[k] = <float>count * shared.inverse[k] + shared.empty_weight[k]
+cdef inline void shift_smoothing(Run* run, size_t k, float change) noexcept nogil:
     run.smoothing[k // LANES] += change
     run.all_smoothing += change
 
 
-cdef inline void count_in_run(
-    Shared* shared, Run* run, Py_ssize_t k, int32_t step, bint exact
+cdef inline void shift_count(const Shared* shared, Run* run, size_t k, int32_t step) noexcept nogil:
+    cdef int32_t count = run.count[k] + step
+    run.count[k] = count
+    run.weight[k] = <float>count * shared.inverse[k] + shared.empty_weight[k]
+    shift_smoothing(run, k, <float>step * shared.unit[k])
+
+
+cdef inline void renew_topic(
+    Shared* shared, Run* runs, Py_ssize_t n_runs, Py_ssize_t k
 ) noexcept nogil:
-    """Add a token to the major and the totals, or remove one. Only `exact` renews `inverse`."""
-    cdef int32_t count = run.count[k]
+    """Bring everything that depends on one topic's total up to date."""
+    cdef float unit = shared.unit[k]
+    cdef Py_ssize_t i
+    shared.inverse[k] = inverse_total(shared.model, shared.totals[k])
+    refresh_sixteen(shared, k // LANES)
+    for i in range(n_runs):
+        shift_smoothing(runs + i, k, <float>runs[i].count[k] * (shared.unit[k] - unit))
+        shift_count(shared, runs + i, k, 0)
+
+
+cdef inline void count_in_run(
+    Shared* shared, Run* runs, Py_ssize_t n_runs, Run* run, Py_ssize_t k, int32_t step
+) noexcept nogil:
+    """Add a token to the major of one of the runs and to the totals, or remove one.
+
+    `inverse` waits for the next refresh, unless one token makes a real difference to it. It is
+    renewed while the token is out of the run, so that a huge 1 / beta_sum never enters a sum.
+    """
+    shared.totals[k] += step
+    if step < 0:
+        shift_count(shared, run, k, step)
+    if shared.totals[k] < shared.least_stale_total:
+        renew_topic(shared, runs, n_runs, k)
     if step > 0:
         run.members[run.n_members] = k
-        run.n_members += count == 0
-    shared.totals[k] += step
-    if exact:
-        shift_count(shared, run, k, -count)
-        shared.inverse[k] = inverse_total(shared.model, shared.totals[k])
-        refresh_sixteen(shared, k // LANES)
-        step += count
-    shift_count(shared, run, k, step)
+        run.n_members += run.count[k] == 0
+        shift_count(shared, run, k, step)
 
 
 cdef inline void open_run(const Shared* shared, Run* run, Py_ssize_t major) noexcept nogil:

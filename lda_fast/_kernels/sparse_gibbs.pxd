@@ -169,7 +169,7 @@ cdef inline Py_ssize_t find_unlisted(
 
 
 cdef inline void sample_step(
-    Shared* shared, Run* runs, Draw* draws, Py_ssize_t n, uint64_t* stream, bint exact
+    Shared* shared, Run* runs, Draw* draws, Py_ssize_t n, uint64_t* stream
 ) noexcept nogil:
     """Resample the next token of each of n runs."""
     cdef Flight flights[RUNS]
@@ -183,7 +183,7 @@ cdef inline void sample_step(
     for i in range(n):
         remove_from_list(flights + i)
     for i in range(n):
-        count_in_run(shared, runs + i, flights[i].topic, -1, exact)
+        count_in_run(shared, runs, n, runs + i, flights[i].topic, -1)
     for i in range(n):
         weigh_list(runs + i, flights + i, <float*>(lane_totals + i))
     sum_lanes(draws, <float*>lane_totals, LANES, n)
@@ -205,7 +205,7 @@ cdef inline void sample_step(
     for i in unlisted[:n_unlisted]:
         add_to_list(flights + i)
     for i in range(n):
-        count_in_run(shared, runs + i, flights[i].topic, 1, exact)
+        count_in_run(shared, runs, n, runs + i, flights[i].topic, 1)
 
 
 cdef inline void count_step(Shared* shared, Run* runs, Py_ssize_t n) noexcept nogil:
@@ -215,7 +215,7 @@ cdef inline void count_step(Shared* shared, Run* runs, Py_ssize_t n) noexcept no
     for i in range(n):
         take_token(shared, runs + i, &flight)
         add_to_list(&flight)
-        count_in_run(shared, runs + i, flight.topic, 1, False)
+        count_in_run(shared, runs, n, runs + i, flight.topic, 1)
         runs[i].token += 1
 
 
@@ -264,12 +264,10 @@ cdef inline void visit_sparse(
             steps -= 1
             if counting:
                 count_step(&shared, runs, n)
-            elif model.exact:
-                sample_step(&shared, runs, draws, 1, &stream, True)
             elif n == RUNS:
-                sample_step(&shared, runs, draws, RUNS, &stream, False)
+                sample_step(&shared, runs, draws, RUNS, &stream)
             else:
-                sample_step(&shared, runs, draws, n, &stream, False)
+                sample_step(&shared, runs, draws, n, &stream)
         for i in reversed(range(n)):
             close_run(&shared, runs + i)
             if runs[i].token == runs[i].end:

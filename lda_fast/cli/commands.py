@@ -12,6 +12,7 @@ from lda_fast import LDA, Corpus, __version__, read
 from lda_fast._base.files import check_writable, replacing
 from lda_fast.cli.demo import label_topics, scipy_docstrings
 from lda_fast.corpus.readers import FORMATS, find_file, read_documents
+from lda_fast.corpus.readers.ldac import vocabulary_beside
 from lda_fast.corpus.readers.lines import read_lines
 from lda_fast.estimator import DEFAULT_CHECKPOINT_EVERY, DEFAULT_N_ITER
 from lda_fast.priors import LEARNERS
@@ -86,7 +87,7 @@ def train(
     for_reading = ("format", "encoding", "vocabulary", "stop_words", "min_df", "max_df")
     reading = {name: given.pop(name) for name in for_reading if name in given}
     model = LDA(**given)
-    _check_output(output, source)
+    _check_output(output, source, options["vocabulary"], options["stop_words"])
     if "stop_words" in reading:
         reading["stop_words"] = _stop_words(reading["stop_words"], reading["encoding"])
     corpus = read(source, **reading)
@@ -95,7 +96,8 @@ def train(
     started = time.perf_counter()
     saving: dict[str, Any] = {"checkpoint": checkpoint, "checkpoint_every": checkpoint_every}
     if checkpoint and checkpoint.exists():
-        model = _checkpoint_for(checkpoint, given).resume(corpus, n_iter=model.n_iter, **saving)
+        n_iter = given.get("n_iter", DEFAULT_N_ITER)
+        model = _checkpoint_for(checkpoint, model, corpus).resume(corpus, n_iter=n_iter, **saving)
     else:
         model.fit(corpus, **saving)
     model.save(output)
@@ -132,7 +134,7 @@ def infer(
     Example: lda-fast infer reviews.lda new.txt --output proportions.csv
     """
     if output:
-        _check_output(output, source, model_file)
+        _check_output(output, source, model_file, reading["vocabulary"])
     model = LDA.load(model_file)
     model.n_jobs = n_jobs
     proportions = model.transform(read_documents(source, **reading))
@@ -180,9 +182,10 @@ def _print_topics(model: LDA, n_words: int, labels: Sequence[str] = ()) -> None:
         click.echo(f"{k:>3}  {share:>5.1%}  {label}{' '.join(words)}")
 
 
-def _check_output(output: Path, source: Path, *other_inputs: Path) -> None:
+def _check_output(output: Path, source: Path, *other_inputs: Path | str | None) -> None:
     check_writable(output)
-    for path in (find_file(source), *other_inputs):
+    data = find_file(source)
+    for path in map(Path, filter(None, (data, vocabulary_beside(data), *other_inputs))):
         if output.exists() and path.exists() and output.samefile(path):
             raise ValueError(f"--output would overwrite the input {path}")
 
@@ -193,15 +196,22 @@ def _stop_words(name: str, encoding: str) -> str | list[str] | None:
     return " ".join(read_lines(Path(name), encoding)).replace(",", " ").split()
 
 
-def _checkpoint_for(path: Path, given: dict[str, Any]) -> LDA:
+def _checkpoint_for(path: Path, wanted: LDA, corpus: Corpus) -> LDA:
     """Load a checkpoint, unless the command asks for a different model than it holds."""
     model = LDA.load(path)
-    for name, value in given.items():
-        if name not in ("n_iter", "n_jobs") and not np.array_equal(getattr(model, name), value):
-            raise ValueError(
-                f"the checkpoint {path} was made with {name}={getattr(model, name)}, not {value}; "
-                "remove it to start afresh"
-            )
-    model.n_jobs = given.get("n_jobs")
+    differences = [
+        f"{name}={getattr(model, name)}, not {value}"
+        for name in ("n_topics", "alpha", "beta", "priors", "exact", "random_state")
+        if (value := getattr(wanted, name)) is not None
+        and not np.array_equal(getattr(model, name), value)
+    ]
+    if model.vocabulary_ != corpus.vocabulary:
+        differences.append("other documents or text options")
+    if differences:
+        raise ValueError(
+            f"the checkpoint {path} was made with {'; '.join(differences)}. "
+            "Remove it to start afresh"
+        )
+    model.n_jobs = wanted.n_jobs
     click.echo(f"Resuming from {path} at iteration {model.n_iter_}", err=True)
     return model

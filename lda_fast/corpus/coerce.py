@@ -18,8 +18,9 @@ def as_corpus(data: Documents, tokenizer: Tokenizer | None = None) -> Corpus:
     """Raw strings go through `tokenizer` if there is one, else through the default preparation."""
     if isinstance(data, Corpus):
         return data
-    numeric = isinstance(data, np.ndarray) and data.dtype.kind not in "OUT"
-    if numeric or sparse.issparse(data) or hasattr(data, "columns"):
+    if hasattr(data, "columns") or sparse.issparse(data):
+        return Corpus.from_matrix(data)
+    if isinstance(data, np.ndarray) and data.dtype.kind not in "OSUT":
         return Corpus.from_matrix(data)
     documents: list[Any] = [
         list(d) if isinstance(d, Iterator) else d for d in check_documents(data)
@@ -29,9 +30,16 @@ def as_corpus(data: Documents, tokenizer: Tokenizer | None = None) -> Corpus:
             return Corpus.from_texts(documents)
         tokens = tokenizer(documents)
         return Corpus(tokens, tokenizer=tokenizer, unpruned=tokens)
-    return (
-        Corpus.from_matrix(documents) if _are_counts(documents) else Corpus.from_tokens(documents)
-    )
+    if _are_counts(documents):
+        return Corpus.from_matrix(documents)
+    corpus = Corpus.from_tokens(documents)
+    n_phrases = sum(" " in word for word in corpus.vocabulary or ())
+    if n_phrases > corpus.n_words / 2 and corpus.doc_lengths.max() == 1:
+        raise ValueError(
+            "each document is a list that holds one whole text. Pass the texts themselves, "
+            "or use Corpus.from_tokens if they really are single words"
+        )
+    return corpus
 
 
 def _are_counts(rows: list[Any]) -> bool:

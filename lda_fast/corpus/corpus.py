@@ -99,7 +99,7 @@ class Corpus:
         Parameters
         ----------
         X : array-like, SciPy sparse matrix or data frame
-            Never modified. A data frame's column names are the default vocabulary.
+            Never modified. A data frame's column labels are the default vocabulary.
         vocabulary : sequence of str, or mapping between words and columns, optional
         """
         return cls(tokens_from_matrix(X, vocabulary))
@@ -143,7 +143,9 @@ class Corpus:
     def __getitem__(self, docs: Any) -> "list[str] | Corpus":
         """One document's words; or, for a slice, indices or a mask, a corpus of those documents."""
         if isinstance(docs, Integral):
-            d = range(len(self))[int(docs)]
+            if not -len(self) <= int(docs) < len(self):
+                raise IndexError(f"there is no document {docs} among {len(self):,}")
+            d = int(docs) % len(self)
             ids = self.tokens.words[self.tokens.doc_starts[d] : self.tokens.doc_starts[d + 1]]
             return words_of(ids, self.vocabulary)
         chosen = np.arange(len(self))[docs]
@@ -168,6 +170,8 @@ class Corpus:
     ) -> "Corpus":
         """These documents in a model's word ids: by string if both have strings, else by column."""
         source = self._unpruned
+        if len(self) == 0:
+            return self
         if word_ids is None and self.vocabulary is not None and self._from_words:
             raise ValueError(
                 "the model was trained on counts without a vocabulary, so it cannot read words; "

@@ -17,8 +17,8 @@ Vocabulary = Iterable[str] | Mapping[str, int] | Mapping[int, str]
 
 def tokens_from_matrix(matrix: Any, vocabulary: Vocabulary | None) -> Tokens:
     """A document's tokens are its words in column order, each repeated by its count."""
-    columns = getattr(matrix, "columns", None)
-    if vocabulary is None and columns is not None and all(isinstance(c, str) for c in columns):
+    columns = [str(label) for label in getattr(matrix, "columns", ())]
+    if vocabulary is None and columns != [str(w) for w in range(len(columns))]:
         vocabulary = columns
     counts = _sparse_rows(matrix) if sparse.issparse(matrix) else _dense_rows(matrix)
     n_docs, n_words = counts.shape
@@ -59,7 +59,9 @@ def tokens_from_matrix(matrix: Any, vocabulary: Vocabulary | None) -> Tokens:
 
 def check_vocabulary(vocabulary: Vocabulary) -> tuple[str, ...]:
     """A sequence of words, or a mapping between words and column numbers in either direction."""
-    if isinstance(vocabulary, str | bytes | set | frozenset):
+    if isinstance(vocabulary, str | bytes | set | frozenset) or not isinstance(
+        vocabulary, Iterable
+    ):
         raise ValueError(f"vocabulary must list the words in order, not be {vocabulary!r:.40}")
     words: list[Any] = list(vocabulary)
     if isinstance(vocabulary, Mapping):
@@ -88,11 +90,15 @@ def _dense_rows(matrix: Any) -> Any:
     try:
         array = np.asarray(matrix)
     except ValueError as error:
-        raise ValueError("the rows of a count matrix must all have the same length") from error
+        raise ValueError(
+            "the rows of a count matrix must all have the same length. If these numbers are word "
+            "ids, pass them as strings"
+        ) from error
     if array.ndim == 2 and array.dtype.kind not in "buif":
         for (row, column), value in np.ndenumerate(np.asarray(matrix, dtype=object)):
             if not isinstance(value, Real | np.bool_):
-                raise ValueError(f"row {row}, column {column} is {value!r:.40}, not a count")
+                hint = ". From a table of texts, pass only the text column" * isinstance(value, str)
+                raise ValueError(f"row {row}, column {column} is {value!r:.40}, not a count{hint}")
         array = array.astype(np.float64)
     _check_shape(array)
     step = max(PIECE // max(array.shape[1], 1), 1)

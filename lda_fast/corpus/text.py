@@ -1,5 +1,6 @@
 """From raw text to words, and which words to keep."""
 
+import html
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -18,11 +19,10 @@ StopWords = str | Iterable[str] | None
 
 # A letter, then at least one more letter, mark, digit or joiner. The t of "don't" stays attached.
 WORD = r"(?<![\p{L}\p{M}\p{N}])\p{L}[\p{L}\p{M}\p{N}\u200c\u200d]+(?:'t\b)?"
-# Web addresses, HTML tags and character entities.
+# Web addresses and HTML tags.
 MARKUP = (
-    r"https?://[^\s<>]+"
-    r"""|</?[a-z][a-z0-9]*(?:\s+[a-z-]+=(?:"[^"<>]*"|'[^'<>]*'))*\s*/?>"""
-    r"|&[a-z]{2,8};"
+    r"(?:https?://|\bwww\.)[^\s<>]+"
+    r"""|</?[a-z][a-z0-9]*(?:\s+[a-z-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+))*\s*/?>"""
 )
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Khmer}\p{Lao}\p{Myanmar}\p{Thai}]"
 LONGEST_UNSPACED_WORD = 8
@@ -42,12 +42,12 @@ def _normalized(text: str) -> str:
 def stop_list(stop_words: StopWords) -> frozenset[str]:
     if stop_words is None:
         return frozenset()
-    if isinstance(stop_words, str):
-        if stop_words.lower() != "english":
-            raise ValueError(
-                f"stop_words must be 'english', None or a list of words, not {stop_words!r}"
-            )
+    if isinstance(stop_words, str) and stop_words.lower() == "english":
         return frozenset(files(__package__).joinpath("english.txt").read_text("utf-8").split())
+    if isinstance(stop_words, str) or not isinstance(stop_words, Iterable):
+        raise ValueError(
+            f"stop_words must be 'english', None or a list of words, not {stop_words!r}"
+        )
     words = list(stop_words)
     for position, word in enumerate(words):
         if not isinstance(word, str):
@@ -84,8 +84,8 @@ class Tokenizer:
         for d, text in enumerate(texts):
             if not isinstance(text, str):
                 raise ValueError(f"document {d} is {text!r:.40}, not a string")
-            text = _normalized(text)
-            if "<" in text or "&" in text or "://" in text:
+            text = _normalized(html.unescape(text))
+            if "<" in text or "://" in text or "www." in text:
                 text = markup.sub(" ", text)
             yield word.findall(text)
 

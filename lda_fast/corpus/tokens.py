@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, Self
@@ -45,7 +45,9 @@ class Tokens:
                 hint = "; use Corpus.from_texts for raw text" * isinstance(document, str)
                 raise ValueError(f"document {d} is {document!r:.40}, not a list of tokens{hint}")
             try:
-                words.extend(map(ids.__getitem__, document))
+                # A set's own order changes from one process to the next.
+                ordered = sorted(document, key=str) if isinstance(document, Set) else document
+                words.extend(map(ids.__getitem__, ordered))
             except TypeError as error:
                 place = f"document {d}, token {len(words) - starts[-1]}"
                 raise ValueError(f"{place} is not a string ({error})") from error
@@ -55,7 +57,8 @@ class Tokens:
                 position = words.index(w)
                 d = int(np.searchsorted(starts, position, side="right")) - 1
                 place = f"document {d}, token {position - starts[d]}"
-                raise ValueError(f"{place} is {word!r:.40}, not a string")
+                hint = ". Pass (word, count) pairs as a count matrix" * isinstance(word, tuple)
+                raise ValueError(f"{place} is {word!r:.40}, not a string{hint}")
         vocabulary = tuple(map(str, ids))
         return cls(np.array(words, np.int32), np.array(starts, np.int64), len(ids), vocabulary)
 

@@ -46,8 +46,8 @@ class Run:
     def _continue_from(self, model: Model) -> None:
         self.priors, self.iteration = model.priors, model.iteration
         self.history = [r for r in model.history if r["iteration"] % HISTORY_INTERVAL == 0]
-        # Samples from before a longer run's late iterations would only drag its average back.
-        if model.averaged and self._to_average and model.averaged[0] >= self._to_average[0]:
+        # An average that ended before a longer run's late iterations would only drag it back.
+        if model.averaged and self._to_average and model.averaged[-1] >= self._to_average[0]:
             self._averaged = list(model.averaged)
             dense = isinstance(model.doc_topic, np.ndarray)
             word_topic = model.word_topic.toarray() if dense else model.word_topic

@@ -67,10 +67,13 @@ def read_ldac(file: Path, vocabulary_file: PathLike | None, encoding: str) -> Co
     return Corpus(tokens_from_matrix(matrix, vocabulary), width_known=vocabulary is not None)
 
 
-def _read_vocabulary(data: Path, given: PathLike | None, encoding: str) -> tuple[str, ...] | None:
+def vocabulary_beside(data: Path) -> Path | None:
     names = (f"{data.name}.vocab", f"{data.stem}.vocab", f"{data.stem}.tokens", "vocab.txt")
-    beside = (data.with_name(name) for name in names if data.with_name(name).is_file())
-    file = next(beside, None) if given is None else Path(given)
+    return next((data.with_name(name) for name in names if data.with_name(name).is_file()), None)
+
+
+def _read_vocabulary(data: Path, given: PathLike | None, encoding: str) -> tuple[str, ...] | None:
+    file = vocabulary_beside(data) if given is None else Path(given)
     if file is None:
         return None
     words = [line.strip() for line in read_lines(file, encoding)]
