@@ -5,7 +5,7 @@
 
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint64_t
 
-from lda_fast._kernels.cpu cimport shared_load
+from lda_fast._kernels.cpu cimport lowest_bit, shared_load
 from lda_fast._kernels.random cimport next_below
 from lda_fast._kernels.tokens cimport pack, topic_of
 
@@ -22,7 +22,7 @@ cdef struct Layout:
     const Place* places  # [word]
     const int64_t* group_keys  # [word group + 1]
     Py_ssize_t n_groups
-    Py_ssize_t interleave
+    Py_ssize_t interleave  # a power of two
     int word_bits
     uint64_t* tokens  # in grid order
     const int32_t* cancelled
@@ -51,7 +51,8 @@ cdef inline int64_t dealt(
     """Cut the sorted block into `interleave` equal stretches, and deal from each in turn."""
     if interleave == 1:
         return position
-    cdef int64_t offset = position - block[0], stretch = (block[1] - block[0]) // interleave
+    cdef uint64_t offset = position - block[0]
+    cdef uint64_t stretch = (block[1] - block[0]) >> lowest_bit(interleave)
     if offset >= stretch * interleave:
         return position
     return block[0] + offset % stretch * interleave + offset // stretch
