@@ -129,10 +129,12 @@ cdef inline void sample_slice(
     cdef float* partial = <float*>own_partial if unrolled else scratch + width
     cdef float uniforms[SLICE]
     cdef Draw draws[MOST_IN_FLIGHT]
-    cdef count_t* doc[MOST_IN_FLIGHT]
-    cdef int32_t* word[MOST_IN_FLIGHT]
-    cdef count_t* next_doc[MOST_IN_FLIGHT]
-    cdef int32_t* next_word[MOST_IN_FLIGHT]
+    cdef count_t* doc_rows[2][MOST_IN_FLIGHT]  # of this batch and the next, in turns
+    cdef int32_t* word_rows[2][MOST_IN_FLIGHT]
+    cdef count_t** doc
+    cdef int32_t** word
+    cdef count_t** next_doc = doc_rows[0]
+    cdef int32_t** next_word = word_rows[0]
     cdef Py_ssize_t topic[MOST_IN_FLIGHT]
     cdef Py_ssize_t to_weigh[MOST_IN_FLIGHT]
 
@@ -145,8 +147,8 @@ cdef inline void sample_slice(
         next_word[i] = word_topic + field_of(tokens[i], words) * width
 
     for batch in range(n_batches):
-        for i in range(n):
-            doc[i], word[i] = next_doc[i], next_word[i]
+        doc, next_doc = doc_rows[batch & 1], doc_rows[~batch & 1]
+        word, next_word = word_rows[batch & 1], word_rows[~batch & 1]
         for i in range(n):
             next_doc[i] = doc_topic + field_of(tokens[n + i], docs) * width
             next_word[i] = word_topic + field_of(tokens[n + i], words) * width

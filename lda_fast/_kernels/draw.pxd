@@ -86,6 +86,14 @@ cdef inline Py_ssize_t pick_in_lane(
     return min(<Py_ssize_t>(draw.lane + steps * LANES), n_weights - 1)
 
 
+cdef inline bint lands_on(
+    const Draw* draw, const float* partial, size_t index, float target
+) noexcept nogil:
+    """Whether a draw at `target` gives `index`: much quicker than making the draw."""
+    cdef float rest = target - lane_sums(draw)[index % LANES]
+    return (rest < partial[index]) & (rest >= (partial[index - LANES] if index >= LANES else 0))
+
+
 cdef inline Py_ssize_t draw_index(
     const float* partial, Py_ssize_t width, Py_ssize_t n_weights, float uniform
 ) noexcept nogil:

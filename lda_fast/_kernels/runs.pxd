@@ -81,9 +81,9 @@ cdef inline Shared shared_in(
     )
 
 
-cdef inline Run run_in(float* rows, Py_ssize_t w, uint64_t* start, uint64_t* end) noexcept nogil:
+cdef inline Run run_in(float* rows, Py_ssize_t w) noexcept nogil:
     return Run(
-        start, end, -1, <int32_t*>rows, rows + w, rows + 2 * w, rows + 5 * w,
+        NULL, NULL, -1, <int32_t*>rows, rows + w, rows + 2 * w, rows + 5 * w,
         <uint16_t*>(rows + 3 * w), 0, 0,
     )
 

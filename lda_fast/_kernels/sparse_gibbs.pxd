@@ -13,6 +13,7 @@ from libc.stdint cimport uint64_t
 from lda_fast._kernels.cpu cimport cpu_prefetch, shared_load
 from lda_fast._kernels.draw cimport (
     Draw,
+    lands_on,
     pick_in_lane,
     pick_lane,
     prepare_draws,
@@ -48,7 +49,7 @@ from lda_fast._kernels.runs cimport (
     shared_in,
     total_smoothing,
 )
-from lda_fast._kernels.tokens cimport field_of, topic_of, with_topic
+from lda_fast._kernels.tokens cimport Field, field_of, topic_of, with_topic
 from lda_fast._kernels.topic_lists cimport (
     Row,
     Span,
@@ -64,6 +65,7 @@ cdef enum:
     RUNS = 4  # more gain nothing, as their rows crowd the first-level cache
     SPARSE_SCRATCH_ROWS = SHARED_ROWS + RUNS * ROWS_PER_RUN
     MOST_STEPS = 2048  # between refreshes
+    LEAST_STRETCH = 256  # tokens worth a refresh to share out
     # Every list counts as at least this wide in the draw, so that its loop is predictable.
     LEAST_WIDTH = 4 * LANES
 
@@ -145,13 +147,17 @@ cdef inline void write_topics(
     same word in the same document and has the topic just drawn, the weights serve for it too.
     """
     cdef uint64_t token
+    cdef float target
     while True:
         token = with_topic(run.token[0], flight.topic)
         run.token[0] = token
         run.token += 1
         if run.token == run.end or run.token[0] != token:
             return
-        pick_lane(draw, next_uniform(stream) * flight.total)
+        target = next_uniform(stream) * flight.total
+        if flight.listed and lands_on(draw, run.partial, flight.place, target):
+            continue
+        pick_lane(draw, target)
         pick_listed(run, flight, draw)
         if not flight.listed:
             flight.topic = draw_in_sixteen(shared, run, draw_sixteen(shared, run, stream), stream)
@@ -219,23 +225,26 @@ cdef inline void count_step(Shared* shared, Run* runs, Py_ssize_t n) noexcept no
         runs[i].token += 1
 
 
-cdef inline Py_ssize_t cut_stretches(
-    const Shared* shared, const Block* block, Run* runs, float* scratch
-) noexcept nogil:
-    """Share the block out evenly, but never a major between two. Returns the number of runs."""
-    cdef Py_ssize_t n = 0, most = 1 if shared.model.exact else RUNS, width = shared.model.width
-    cdef uint64_t* start = block.tokens
-    cdef uint64_t* last = start + block.n_tokens
-    cdef uint64_t* end
-    cdef Py_ssize_t major
-    while start < last:
-        end = start + max((last - start) // (most - n), 1)
-        major = field_of((end - 1)[0], shared.major.field)
-        while end < last and field_of(end[0], shared.major.field) == major:
-            end += 1
-        runs[n] = run_in(scratch + (SHARED_ROWS + n * ROWS_PER_RUN) * width, width, start, end)
+cdef inline Py_ssize_t share_out(const Shared* shared, Run* runs, Py_ssize_t n) noexcept nogil:
+    """Give each idle run half of the longest stretch, cut between majors. Returns the new n."""
+    cdef Field field = shared.major.field
+    cdef Run* longest
+    cdef uint64_t* cut
+    cdef Py_ssize_t i
+    while 0 < n < RUNS and not shared.model.exact:
+        longest = runs
+        for i in range(1, n):
+            if runs[i].end - runs[i].token > longest.end - longest.token:
+                longest = runs + i
+        if longest.end - longest.token < max(shared.model.width, <Py_ssize_t>LEAST_STRETCH):
+            break
+        cut = longest.token + (longest.end - longest.token) // 2
+        while cut < longest.end and field_of(cut[0], field) == field_of((cut - 1)[0], field):
+            cut += 1
+        if cut == longest.end:
+            break
+        runs[n].token, runs[n].end, longest.end = cut, longest.end, cut
         n += 1
-        start = end
     return n
 
 
@@ -254,12 +263,16 @@ cdef inline void visit_sparse(
     cdef Shared shared = shared_in(scratch, model, major, minor, block.totals)
     cdef Run runs[RUNS]
     cdef Draw draws[RUNS]
-    cdef Py_ssize_t i, steps, n = cut_stretches(&shared, block, runs, scratch)
+    cdef Py_ssize_t i, steps, n, width = model.width
     cdef uint64_t stream = block.stream
     prepare_draws(draws, RUNS)
+    for i in range(RUNS):
+        runs[i] = run_in(scratch + (SHARED_ROWS + i * ROWS_PER_RUN) * width, width)
+    runs[0].token, runs[0].end = block.tokens, block.tokens + block.n_tokens
+    n = share_out(&shared, runs, block.n_tokens > 0)
     while n > 0 and not shared_load(model.cancelled):
         refresh(&shared, runs, n)
-        steps = min(STEPS_PER_WIDTH * model.width, <Py_ssize_t>MOST_STEPS)
+        steps = min(STEPS_PER_WIDTH * width, <Py_ssize_t>MOST_STEPS)
         while steps > 0 and all_have_tokens(runs, n):
             steps -= 1
             if counting:
@@ -268,8 +281,11 @@ cdef inline void visit_sparse(
                 sample_step(&shared, runs, draws, RUNS, &stream)
             else:
                 sample_step(&shared, runs, draws, n, &stream)
-        for i in reversed(range(n)):
+        for i in range(n):
             close_run(&shared, runs + i)
-            if runs[i].token == runs[i].end:
-                n -= 1
-                runs[i] = runs[n]
+        if not all_have_tokens(runs, n):
+            for i in reversed(range(n)):
+                if runs[i].token == runs[i].end:
+                    n -= 1
+                    runs[i], runs[n] = runs[n], runs[i]
+            n = share_out(&shared, runs, n)

@@ -36,7 +36,8 @@ def plan_gibbs(job: Job, word_counts: NDArray[np.int64], kernel: str) -> Plan:
     # Nanoseconds a token, fitted to timings of both kernels. Only their comparison matters.
     doc_list, word_list = _list_length(doc_lengths, n_topics), _list_length(word_counts, n_topics)
     dense_cost = 8 + 0.17 * n_topics
-    sparse_cost = 45 + 0.3 * min(doc_list, word_list)
+    by_word = doc_list <= 1.5 * word_list  # a word's runs are longer, so fewer must be opened
+    sparse_cost = 45 + 0.3 * (doc_list if by_word else word_list)
     sparse = sparse_cost < dense_cost if kernel == "auto" else kernel == "sparse"
 
     if sparse:
@@ -48,7 +49,7 @@ def plan_gibbs(job: Job, word_counts: NDArray[np.int64], kernel: str) -> Plan:
     n_groups = min(n_groups, MOST_GROUPS, len(doc_lengths), len(word_counts))
     return Plan(
         sparse=sparse,
-        by_word=sparse and doc_list <= word_list,
+        by_word=sparse and by_word,
         exact=exact,
         n_groups=1 if exact else max(n_groups, 1),
         table_bytes=table_bytes,
