@@ -52,6 +52,7 @@ def test_an_unfitted_model_pickles():
     assert repr(pickle.loads(pickle.dumps(LDA(3, n_jobs=2)))) == "LDA(3, n_jobs=2)"
 
 
+@pytest.mark.filterwarnings("ignore:These documents do not determine")  # true of so tiny a corpus
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 @pytest.mark.parametrize("kernel", ["dense", "sparse"])
 def test_every_format_version_still_opens(version, kernel, texts):
