@@ -161,5 +161,14 @@ class GibbsEngine:
         return Counts(self._docs.counts(), self._words.counts()[self._grid.word_rows])
 
     def snapshot(self) -> Snapshot:
-        orders = {name: table.order() for name, table in self._list_tables().items()}
-        return {"topics": self._grid.topics(), **orders}
+        return {**self._list_orders(), "topics": self._grid.topics()}
+
+    def close(self) -> Snapshot:
+        orders = self._list_orders()
+        del self._sampler, self._docs, self._words
+        topics = self._grid.topics()
+        del self._grid
+        return {**orders, "topics": topics}
+
+    def _list_orders(self) -> Snapshot:
+        return {name: table.order() for name, table in self._list_tables().items()}

@@ -42,6 +42,9 @@ class Engine(Protocol):
     def snapshot(self) -> Snapshot:
         """A copy of the state, from which `Method.start` continues to the same bits."""
 
+    def close(self) -> Snapshot:
+        """The last snapshot. The engine first frees what it can, and is of no more use."""
+
 
 class Method(Protocol):
     """A method's own settings: a frozen dataclass whose fields go into the model file."""

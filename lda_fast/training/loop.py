@@ -95,9 +95,8 @@ class Run:
                     f"These documents do not determine the size of {name}, so it was only kept "
                     f"within bounds. To choose it yourself, set {name} and priors='fixed'."
                 )
-        counts, state = self._total or self._engine.counts(), self._engine.snapshot()
-        del self._engine
-        return self._model(self._total or add_counts(None, counts), state)
+        counts, state = self._total or self._engine.counts(), self._engine.close()
+        return self._model(counts if self._total else add_counts(None, counts), state)
 
     def _model(self, counts: Counts, state: Snapshot) -> Model:
         word_topic = sparse.csr_array(counts.word_topic)
