@@ -14,8 +14,10 @@ KERNELS = ("auto", "dense", "sparse")
 
 # Below this many tokens, tokens in flight would often share a row, and a sweep is quick anyway.
 TINY_CORPUS = 20_000
-# A block of the sparse kernel opens each of its runs afresh, so it pays to have larger ones.
-DENSE_BLOCK, SPARSE_BLOCK = 8_192, 40_000
+# Tokens in a block. Rows that move between cores cost more when they are wide, and a block of the
+# sparse kernel opens each of its runs afresh, so both pay for larger blocks.
+NARROW_TOPICS = 32
+NARROW_BLOCK, WIDE_BLOCK, SPARSE_BLOCK = 8_192, 24_000, 40_000
 MOST_GROUPS = 64
 
 
@@ -45,7 +47,8 @@ def plan_gibbs(job: Job, word_counts: NDArray[np.int64], kernel: str) -> Plan:
         table_bytes = entries * (ListTable.BYTES_PER_ENTRY + 24)
     else:
         table_bytes = (len(doc_lengths) * 8 + len(word_counts) * 20) * padded(n_topics)
-    n_groups = 4 * round(math.sqrt(n_tokens / (SPARSE_BLOCK if sparse else DENSE_BLOCK)) / 4)
+    block = SPARSE_BLOCK if sparse else NARROW_BLOCK if n_topics <= NARROW_TOPICS else WIDE_BLOCK
+    n_groups = 4 * round(math.sqrt(n_tokens / block) / 4)
     n_groups = min(n_groups, MOST_GROUPS, len(doc_lengths), len(word_counts))
     return Plan(
         sparse=sparse,
