@@ -3,32 +3,67 @@ import cc.mallet.topics.TopicAssignment;
 import cc.mallet.types.*;
 import java.io.*;
 import java.nio.file.*;
+import java.util.*;
 
-/** Times MALLET's sweeps alone, with its likelihood reports off. Driven by tools.py. */
-public class MalletRun {
-    public static void main(String[] args) throws IOException {
-        Path folder = Paths.get(args[0]);
-        int nTopics = Integer.parseInt(args[1]);
-        ParallelTopicModel model = new ParallelTopicModel(
-            nTopics, nTopics * Double.parseDouble(args[2]), Double.parseDouble(args[3]));
-        model.setNumIterations(Integer.parseInt(args[4]));
-        model.setNumThreads(Integer.parseInt(args[5]));
-        model.setRandomSeed(Integer.parseInt(args[6]));
-        model.setOptimizeInterval(0);
+/**
+ * Times MALLET's sweeps alone, with its likelihood reports off. Driven by peers.py.
+ *
+ * Arguments: folder, topics, alpha, beta, threads, seed, optimize interval, then the sweeps
+ * after which to write the state. Writing it is not timed.
+ */
+public class MalletRun extends ParallelTopicModel {
+    final Path folder;
+    final Set<Integer> stops = new HashSet<>();
+    int sweepsDone = 0;
+    long start;
+
+    MalletRun(Path folder, int nTopics, double alpha, double beta) {
+        super(nTopics, nTopics * alpha, beta);
+        this.folder = folder;
+    }
+
+    public static void main(String[] args) {
+        try {
+            run(args);
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
+    }
+
+    static void run(String[] args) throws IOException {
+        MalletRun model = new MalletRun(Paths.get(args[0]), Integer.parseInt(args[1]),
+            Double.parseDouble(args[2]), Double.parseDouble(args[3]));
+        model.setNumThreads(Integer.parseInt(args[4]));
+        model.setRandomSeed(Integer.parseInt(args[5]));
+        model.setOptimizeInterval(Integer.parseInt(args[6]));
+        for (int i = 7; i < args.length; i++) model.stops.add(Integer.parseInt(args[i]));
+        model.setNumIterations(Collections.max(model.stops));
+        model.setSaveState(1, "unused");
         model.setTopicDisplay(0, 0);
         model.printLogLikelihood = false;
-        model.addInstances(read(folder.resolve("words")));
+        model.addInstances(read(model.folder.resolve("words")));
 
-        long start = System.nanoTime();
+        model.start = System.nanoTime();
         model.estimate();
-        System.out.println((System.nanoTime() - start) / 1e9);
+        model.printState(new File("unused"));
+    }
 
+    /** MALLET calls this before each sweep. Writes seconds, beta, alpha and the tokens' topics. */
+    @Override
+    public void printState(File unused) throws IOException {
+        int sweeps = sweepsDone++;
+        if (!stops.contains(sweeps)) return;
+        long paused = System.nanoTime();
         try (DataOutputStream out = new DataOutputStream(
-                new BufferedOutputStream(Files.newOutputStream(folder.resolve("topics"))))) {
-            for (TopicAssignment document : model.getData())
+                new BufferedOutputStream(Files.newOutputStream(folder.resolve("" + sweeps))))) {
+            out.writeDouble((paused - start) / 1e9);
+            out.writeDouble(beta);
+            for (double value : alpha) out.writeDouble(value);
+            for (TopicAssignment document : getData())
                 for (int i = 0; i < ((FeatureSequence) document.instance.getData()).size(); i++)
                     out.writeInt(document.topicSequence.getIndexAtPosition(i));
         }
+        start += System.nanoTime() - paused;
     }
 
     /** 32-bit integers: the vocabulary size, the document count, the lengths, the word ids. */

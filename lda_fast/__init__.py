@@ -2,20 +2,26 @@
 
 from lda_fast._base.errors import LDAWarning, ModelFileError, NotFittedError
 from lda_fast._base.isa import ISA
-from lda_fast.corpus import Corpus, read
-from lda_fast.engines import Gibbs
+from lda_fast.corpus import Corpus, Stream, read
+from lda_fast.engines import CVB0, SCVB0, SDM, SVB, VB, Gibbs
 from lda_fast.estimator import LDA, Step
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "CVB0",
     "ISA",
     "LDA",
+    "SCVB0",
+    "SDM",
+    "SVB",
+    "VB",
     "Corpus",
     "Gibbs",
     "LDAWarning",
     "ModelFileError",
     "NotFittedError",
     "Step",
+    "Stream",
     "read",
 ]

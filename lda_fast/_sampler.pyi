@@ -11,6 +11,13 @@ KEPT_ROUNDS: Final[int]
 LOOK_AHEAD: Final[int]
 OVERRUN: Final[int]
 SCRATCH_ROWS: Final[int]
+NARROW: Final[int]
+PAIRS_IN_FLIGHT: Final[int]
+WORK_ROWS: Final[int]
+CERTAIN: Final[int]
+ROWS_PER_FLUSH: Final[int]
+FACTOR_RULES: Final[dict[str, int]]
+STEP_RULES: Final[dict[str, int]]
 
 def cpu_level() -> int: ...
 def batch_size(width: int) -> int: ...
@@ -41,6 +48,9 @@ class TokenGrid:
     ) -> None: ...
     def read_topics(
         self, group: int, cursors: NDArray[np.int64], topics: NDArray[np.uint16]
+    ) -> None: ...
+    def read_positions(
+        self, group: int, cursors: NDArray[np.int64], out: NDArray[np.int64]
     ) -> None: ...
 
 @disjoint_base
@@ -77,6 +87,86 @@ class SparseSampler(GridSampler):
         self, *, doc_topic: TopicLists, word_topic: TopicLists, by_word: bool, **shared: Any
     ) -> None: ...
 
+@disjoint_base
+class Cvb0Sampler(GridSampler):
+    def __init__(
+        self,
+        *,
+        docs: NDArray[np.float32],
+        words: NDArray[np.float32],
+        doc_lengths: NDArray[np.float64],
+        counts: NDArray[np.float32],
+        shares: NDArray[np.uint16],
+        measures: NDArray[np.float64],
+        **shared: Any,
+    ) -> None: ...
+
+def shorten(values: NDArray[np.float32], out: NDArray[np.uint16]) -> None: ...
+
+@disjoint_base
+class WordTable:
+    def __init__(
+        self,
+        *,
+        table: NDArray[np.float32],
+        target: NDArray[np.float32],
+        base: NDArray[np.float32] | None,
+        totals: NDArray[np.float64],
+        inverse: NDArray[np.float32],
+        word_totals: NDArray[np.float32],
+        clocks: NDArray[np.int64],
+        n_topics: int,
+        factor_rule: int,
+        step_rule: int,
+        step_sizes: NDArray[np.float32],
+        beta: float,
+        beta_sum: float,
+    ) -> None: ...
+
+@disjoint_base
+class Minibatches:
+    def __init__(
+        self,
+        *,
+        topics: WordTable,
+        starts: NDArray[np.int64],
+        words: NDArray[np.int32],
+        counts: NDArray[np.float32],
+        schedule: NDArray[np.int64],
+        cuts: NDArray[np.int64],
+        steps: NDArray[np.float64],
+        alpha: NDArray[np.float32],
+        doc_passes: int,
+        rows: NDArray[np.float32],
+        indices: NDArray[np.int32],
+        cancelled: NDArray[np.int32],
+    ) -> None: ...
+    def keep_logs(self, logs: NDArray[np.float64]) -> None: ...
+    def keep_doc_topic(self, doc_topic: NDArray[np.float32]) -> None: ...
+    def draw_topics(
+        self,
+        tokens: NDArray[np.int32],
+        token_starts: NDArray[np.int64],
+        token_topics: NDArray[np.uint16],
+        seed: int,
+    ) -> None: ...
+    def work(
+        self,
+        scratch: NDArray[np.float32],
+        norms: NDArray[np.float32],
+        places: NDArray[np.int32],
+        small: NDArray[np.int64] | None,
+        large: NDArray[np.int64] | None,
+    ) -> int: ...
+
+def index_room(n_words: int, n_pairs: int, n_tasks: int) -> int: ...
+def tally_chances(
+    counts: NDArray[np.float32],
+    present: NDArray[np.float32] | None,
+    scratch: NDArray[np.float32],
+    small: NDArray[np.int64],
+    large: NDArray[np.int64],
+) -> int: ...
 def tally_table(table: NDArray[Any], small: NDArray[np.int64], large: NDArray[np.int64]) -> int: ...
 def tally_entries(
     topics: NDArray[np.uint16],
@@ -90,7 +180,7 @@ class FoldIn:
     def __init__(
         self,
         word_starts: NDArray[np.int64],
-        topics: NDArray[np.uint16],
+        topics: NDArray[np.uint16] | None,
         weights: NDArray[np.float32],
         factors: NDArray[np.float32],
         beta: float,
@@ -99,8 +189,9 @@ class FoldIn:
         self,
         starts: NDArray[np.int64],
         words: NDArray[np.int32],
-        counts: NDArray[np.int32],
+        counts: NDArray[np.float32],
         scratch: NDArray[np.float32],
+        norms: NDArray[np.float32],
         proportions: NDArray[np.float64],
         cancelled: NDArray[np.int32],
     ) -> None: ...
@@ -108,7 +199,7 @@ class FoldIn:
         self,
         starts: NDArray[np.int64],
         words: NDArray[np.int32],
-        counts: NDArray[np.int32],
+        counts: NDArray[np.float32],
         proportions: NDArray[np.float64],
         log_likelihoods: NDArray[np.float64],
     ) -> None: ...

@@ -8,16 +8,20 @@ from libc.stdint cimport int32_t, int64_t, uint16_t, uint64_t
 
 from lda_fast._kernels cimport (
     cpu,
+    cvb0,
     dense_gibbs,
+    document,
     draw,
     fold_in,
     grid,
     histogram,
     lanes,
     layout,
+    minibatch,
     sparse_gibbs,
     tokens,
     topic_lists,
+    word_rules,
 )
 from lda_fast._kernels.dense_gibbs cimport count_t
 from lda_fast._kernels.grid cimport Block, Grid, Model
@@ -31,7 +35,27 @@ ID_BITS = tokens.ID_BITS
 KEPT_ROUNDS = grid.KEPT_ROUNDS
 LOOK_AHEAD = grid.LOOK_AHEAD
 OVERRUN = topic_lists.OVERRUN
-SCRATCH_ROWS = max(<int>dense_gibbs.DENSE_SCRATCH_ROWS, <int>sparse_gibbs.SPARSE_SCRATCH_ROWS)
+SCRATCH_ROWS = max(
+    <int>dense_gibbs.DENSE_SCRATCH_ROWS,
+    <int>sparse_gibbs.SPARSE_SCRATCH_ROWS,
+    <int>cvb0.CVB0_SCRATCH_ROWS,
+)
+NARROW = dense_gibbs.NARROW
+PAIRS_IN_FLIGHT = cvb0.PAIRS_IN_FLIGHT
+WORK_ROWS = document.WORK_ROWS
+CERTAIN = histogram.CERTAIN
+ROWS_PER_FLUSH = histogram.ROWS_PER_FLUSH
+FACTOR_RULES = {
+    "plain": word_rules.PLAIN,
+    "leave_one_out": word_rules.LEAVE_ONE_OUT,
+    "mean_field": word_rules.MEAN_FIELD,
+}
+STEP_RULES = {
+    "none": word_rules.NO_STEP,
+    "per_word": word_rules.PER_WORD,
+    "all_words": word_rules.ALL_WORDS,
+    "collect": word_rules.COLLECT,
+}
 
 
 def cpu_level():
@@ -92,23 +116,29 @@ cdef class TokenGrid:
         cdef const uint16_t* given = NULL
         if topics is not None:
             given = &topics[0]
-        self.walk(group, cursors, given, NULL, n_topics, stream)
+        self.walk(group, cursors, given, NULL, NULL, n_topics, stream)
 
     def read_topics(self, Py_ssize_t group, int64_t[::1] cursors, uint16_t[::1] topics not None):
         """Copy a document group's topics out, in corpus order."""
         require(topics.shape[0] == self.words.shape[0])
-        self.walk(group, cursors, NULL, &topics[0], 0, 0)
+        self.walk(group, cursors, NULL, &topics[0], NULL, 0, 0)
+
+    def read_positions(self, Py_ssize_t group, int64_t[::1] cursors, int64_t[::1] out not None):
+        """Where in the grid each of a document group's tokens lies."""
+        require(out.shape[0] == self.words.shape[0])
+        self.walk(group, cursors, NULL, NULL, &out[0], 0, 0)
 
     cdef void walk(
         self, Py_ssize_t group, int64_t[::1] cursors, const uint16_t* topics_in,
-        uint16_t* topics_out, Py_ssize_t n_topics, uint64_t stream,
+        uint16_t* topics_out, int64_t* positions_out, Py_ssize_t n_topics, uint64_t stream,
     ) except *:
         require(0 <= group < self.layout.n_groups)
         require(cursors.shape[0] > self.group_keys[self.layout.n_groups] + self.places.shape[0])
         with nogil:
             layout.walk_documents(
                 self.layout, self.group_docs[group], self.group_docs[group + 1], &cursors[0],
-                &self.block_starts[group, 0], topics_in, topics_out, n_topics, stream,
+                &self.block_starts[group, 0], topics_in, topics_out, positions_out, n_topics,
+                stream,
             )
 
 
@@ -169,8 +199,8 @@ cdef class GridSampler:
         cdef int64_t start = self.token_grid.block_starts[group, word_group]
         cdef int64_t end = self.token_grid.block_starts[group, word_group + 1]
         cdef Block block
-        block.totals = totals
-        block.stream = stream_for(self.stream, group * n_groups + word_group)
+        block.totals, block.number = totals, group * n_groups + word_group
+        block.stream = stream_for(self.stream, block.number)
         block.tokens, block.n_tokens = &self.token_grid.tokens[start], end - start
         self.visit(&block, scratch)
 
@@ -253,6 +283,220 @@ cdef class SparseSampler(GridSampler):
             sparse_gibbs.visit_sparse(&self.model, docs, words, block, scratch, self.counting)
 
 
+cdef class Cvb0Sampler(GridSampler):
+    """CVB0, on a grid whose tokens are the distinct words of each document."""
+
+    cdef float[:, :, ::1] docs
+    cdef float[:, :, ::1] words
+    cdef const double[::1] doc_lengths
+    cdef const float[::1] counts
+    cdef uint16_t[:, ::1] shares
+    cdef double[:, ::1] measures
+
+    def __init__(self, *, docs, words, doc_lengths, counts, shares, measures, **shared):
+        """`docs` and `words` each hold a table of counts, and one of chances not to be empty."""
+        super().__init__(**shared)
+        self.docs, self.words, self.doc_lengths = docs, words, doc_lengths
+        self.counts, self.shares, self.measures = counts, shares, measures
+        require(len(doc_lengths) == self.token_grid.doc_starts.shape[0] - 1)
+        require(docs.shape == (2, len(doc_lengths), self.model.width))
+        require(words.shape == (2, self.token_grid.places.shape[0], self.model.width))
+        require(shares.shape == (self.token_grid.words.shape[0], self.model.width))
+        require(len(counts) == len(shares) and measures.shape == (self.grid.n_groups ** 2, 2))
+
+    cdef void visit(self, Block* block, float* scratch) noexcept nogil:
+        cdef Py_ssize_t k, first = block.tokens - &self.token_grid.tokens[0]
+        cdef cvb0.Tables tables = cvb0.Tables(
+            &self.docs[0, 0, 0], &self.words[0, 0, 0], &self.docs[1, 0, 0], &self.words[1, 0, 0],
+            &self.doc_lengths[0], 0,
+        )
+        for k in range(self.model.n_topics):
+            tables.alpha_sum += self.model.alpha[k]
+        cvb0.visit_cvb0(
+            self.model, tables, block, &self.counts[0] + first,
+            &self.shares[0, 0] + first * self.model.width, scratch, self.counting,
+            &self.measures[block.number, 0],
+        )
+
+
+def shorten(const float[::1] values, uint16_t[::1] out):
+    """Round shares to the short floats that CVB0 stores."""
+    require(values.shape[0] == out.shape[0] and out.shape[0] % LANES == 0)
+    cdef Py_ssize_t b
+    for b in range(out.shape[0] // LANES):
+        lanes.lanes_store_short(&out[b * lanes.LANES], lanes.lanes_load(&values[b * lanes.LANES]))
+
+
+cdef class WordTable:
+    """The expected word-topic counts of a mini-batch method, and its rules (word_rules.pxd)."""
+
+    cdef float[:, ::1] table
+    cdef float[:, ::1] target
+    cdef const float[:, ::1] base
+    cdef double[::1] totals
+    cdef float[::1] inverse
+    cdef const float[::1] word_totals
+    cdef const float[::1] step_sizes
+    cdef int64_t[::1] clocks
+    cdef word_rules.Words words
+
+    def __init__(
+        self, *, table, target, base, totals, inverse, word_totals, clocks, n_topics, factor_rule,
+        step_rule, step_sizes, beta, beta_sum,
+    ):
+        self.table, self.target, self.totals, self.inverse = table, target, totals, inverse
+        self.word_totals, self.clocks, self.step_sizes = word_totals, clocks, step_sizes
+        require(table.shape == target.shape == (len(clocks), lanes.whole_lanes(n_topics)))
+        require(table.shape == (len(word_totals), len(totals)) and len(totals) == len(inverse))
+        self.words = word_rules.Words(
+            factor_rule, step_rule, len(table), n_topics, len(totals), &self.table[0, 0],
+            &self.target[0, 0], NULL, &self.totals[0], &self.inverse[0], &self.word_totals[0],
+            &self.clocks[0], &self.step_sizes[0], 1, beta, beta_sum,
+        )
+        if base is not None:
+            require(base.shape == table.shape)
+            self.base = base
+            self.words.base = &self.base[0, 0]
+        word_rules.refresh_inverse(&self.words)
+
+
+cdef class Minibatches:
+    """One run through some documents, given as CSR counts, in batches (minibatch.pxd)."""
+
+    cdef WordTable topics
+    cdef const int64_t[::1] starts
+    cdef const int32_t[::1] words
+    cdef const float[::1] counts
+    cdef const int64_t[:, ::1] schedule
+    cdef const int64_t[::1] cuts
+    cdef const double[:, ::1] steps
+    cdef const float[::1] alpha
+    cdef float[:, ::1] rows
+    cdef int32_t[::1] indices
+    cdef const int32_t[::1] cancelled
+    cdef double[::1] logs
+    cdef float[:, ::1] doc_topic
+    cdef uint16_t[::1] token_topics
+    cdef const int32_t[::1] tokens
+    cdef const int64_t[::1] token_starts
+    cdef minibatch.Batches run
+    cdef minibatch.Outputs out
+
+    def __init__(
+        self, *, WordTable topics not None, starts, words, counts, schedule, cuts, steps, alpha,
+        Py_ssize_t doc_passes, rows, indices, cancelled,
+    ):
+        """`schedule` has a row of documents and one of offsets; `rows` is scratch, a row for each
+        task and each pair of the largest batch; `indices` is `index_room` zeros.
+        """
+        self.topics, self.starts, self.words, self.counts = topics, starts, words, counts
+        self.schedule, self.cuts, self.steps, self.alpha = schedule, cuts, steps, alpha
+        self.rows, self.indices, self.cancelled = rows, indices, cancelled
+        cdef Py_ssize_t n_tasks = (len(cuts) - 1) // len(steps), n_pairs = len(rows) - n_tasks
+        require(len(words) == len(counts) and len(schedule) == self.steps.shape[1] == 2)
+        require(len(alpha) == self.rows.shape[1] == topics.words.width)
+        require(len(indices) == index_room(topics.words.n_words, n_pairs, n_tasks))
+        require(len(steps) * (2 * n_tasks + 2) < 2 ** 30 and n_pairs < 2 ** 31)
+        cdef int32_t* members = &self.indices[2 * minibatch.FINISHED]
+        cdef int32_t* batch_words = members + 2 * (n_pairs + minibatch.FETCH_AHEAD)
+        cdef int32_t* word_cuts = batch_words + 2 * n_pairs + 1
+        self.run = minibatch.Batches(
+            pairs_of(self.starts, self.words, self.counts),
+            &self.schedule[0, 0], &self.schedule[1, 0], &self.cuts[0], &self.steps[0, 0],
+            len(steps), n_tasks, doc_passes, alpha.sum(dtype=float), &self.indices[0],
+            &self.rows[n_tasks, 0], &self.rows[0, 0], word_cuts + n_tasks + 1, batch_words,
+            batch_words + n_pairs + 1, word_cuts, <minibatch.Member*>members,
+        )
+
+    def keep_logs(self, logs):
+        """Each document's sum of leave-one-out log probabilities, in the order of the schedule."""
+        require(len(logs) == self.schedule.shape[1] - 1)
+        self.logs = logs
+        self.out.logs = &self.logs[0]
+
+    def keep_doc_topic(self, doc_topic):
+        require(doc_topic.shape == (self.starts.shape[0] - 1, self.topics.words.n_topics))
+        self.doc_topic = doc_topic
+        self.out.doc_topic = &self.doc_topic[0, 0]
+
+    def draw_topics(self, tokens, token_starts, token_topics, uint64_t seed):
+        """Draw a topic for each token of the same documents."""
+        require(len(tokens) == len(token_topics) and len(token_starts) == self.starts.shape[0])
+        self.tokens, self.token_starts, self.token_topics = tokens, token_starts, token_topics
+        self.out.tokens, self.out.token_starts = &self.tokens[0], &self.token_starts[0]
+        self.out.token_topics, self.out.stream = &self.token_topics[0], stream_for(seed, 0)
+
+    def work(
+        self,
+        float[:, ::1] scratch,
+        float[::1] norms,
+        int32_t[::1] places,
+        int64_t[:, ::1] small,
+        int64_t[:, ::1] large,
+    ):
+        """Run tasks until none is left. Any number of threads may call this together.
+
+        `scratch` is 2 + WORK_ROWS rows of zeros, and like `norms` one more for each word of the
+        longest document. Unless `small` is None, the documents are tallied as by `tally_chances`.
+        """
+        cdef word_rules.Words* words = &self.topics.words
+        require(scratch.shape[0] == 2 + WORK_ROWS + norms.shape[0])
+        require(scratch.shape[1] == words.width and places.shape[0] == words.n_words)
+        cdef minibatch.Thread thread
+        thread.work = document.work_in(
+            &scratch[2, 0], &norms[0], words.n_topics, words.width, &self.alpha[0],
+            &self.cancelled[0],
+        )
+        thread.places = &places[0]
+        thread.chances.some, thread.chances.tally.n_large = NULL, 0
+        if small is not None:
+            thread.chances = chances_into(small, large, scratch)
+        with nogil:
+            minibatch.take_tickets(&self.run, words, &self.out, &thread)
+        return thread.chances.tally.n_large
+
+
+cpdef Py_ssize_t index_room(Py_ssize_t n_words, Py_ssize_t n_pairs, Py_ssize_t n_tasks):
+    """The integers that Minibatches needs, for batches of up to n_pairs."""
+    return 2 * (minibatch.FINISHED + minibatch.FETCH_AHEAD + 1) + 4 * n_pairs + n_tasks + n_words
+
+
+cdef histogram.Chances chances_into(
+    int64_t[:, ::1] small, int64_t[:, ::1] large, float[:, ::1] scratch
+) except *:
+    require(small.shape[1] == scratch.shape[1] and large.shape[1] == 2 and small.shape[0] > 3)
+    return histogram.Chances(histogram.tally_into(small, large), &scratch[0, 0], &scratch[1, 0])
+
+
+def tally_chances(
+    const float[:, ::1] counts,
+    const float[:, ::1] present,
+    float[:, ::1] scratch,
+    int64_t[:, ::1] small,
+    int64_t[:, ::1] large,
+):
+    """As `tally_table`, for expected counts, and with `small` in units of 1 / CERTAIN.
+
+    `present` is each cell's chance not to be empty, or None. `scratch` is three rows of zeros.
+    """
+    require(present is None or present.shape[0] == counts.shape[0])
+    require(scratch.shape[0] == 3 and scratch.shape[1] == counts.shape[1])
+    cdef histogram.Chances chances = chances_into(small, large, scratch)
+    cdef bint guess = present is None
+    cdef const float* chance = &scratch[2, 0]
+    cdef Py_ssize_t row
+    with nogil:
+        for row in range(counts.shape[0]):
+            if guess:
+                histogram.guess_presence(&counts[row, 0], &scratch[2, 0], counts.shape[1])
+            else:
+                chance = &present[row, 0]
+            histogram.add_uncertain_row(&chances, &counts[row, 0], chance)
+            if (row + 1) % histogram.ROWS_PER_FLUSH == 0 or row + 1 == counts.shape[0]:
+                histogram.flush_chances(&chances)
+    return chances.tally.n_large
+
+
 def tally_table(const count_t[:, ::1] table, int64_t[:, ::1] small, int64_t[:, ::1] large):
     """Add a dense table's cells to a histogram (histogram.pxd). Returns how many were large."""
     require(small.shape[1] == table.shape[1] and large.shape[1] == 2)
@@ -292,55 +536,79 @@ cdef class FoldIn:
     cdef fold_in.Topics model
 
     def __init__(self, word_starts, topics, weights, factors, beta):
-        """The word-topic counts as CSR; `factors` has a row of alpha and one of 1 / (total + B)."""
+        """The word-topic counts as CSR, where `topics` is None if the rows are full.
+
+        `factors` has a row of alpha and one of 1 / (total + beta_sum).
+        """
         self.word_starts, self.topics, self.weights = word_starts, topics, weights
         self.factors = factors
         require(self.factors.shape[0] == 2 and self.factors.shape[1] % LANES == 0)
         self.model = fold_in.Topics(
-            &self.word_starts[0], &self.topics[0], &self.weights[0], &self.factors[0, 0],
-            &self.factors[1, 0], beta, self.factors.shape[1],
+            &self.word_starts[0], NULL, &self.weights[0], &self.factors[1, 0], beta,
+            self.factors.shape[1],
         )
+        if topics is not None:
+            self.model.topics = &self.topics[0]
 
     def infer(
         self,
         const int64_t[::1] starts,
         const int32_t[::1] words,
-        const int32_t[::1] counts,
+        const float[::1] counts,
         float[:, ::1] scratch,
+        float[::1] norms,
         double[:, ::1] proportions,
         const int32_t[::1] cancelled,
     ):
-        """Fill `proportions`. `scratch` needs 3 rows, and 2 for each word of a document."""
-        require(starts.shape[0] == proportions.shape[0] + 1 and words.shape[0] == counts.shape[0])
+        """Fill `proportions`. `norms` needs a place for each word of a document, and one more.
+
+        `scratch` needs WORK_ROWS, and two rows for each of those.
+        """
+        require(starts.shape[0] == proportions.shape[0] + 1)
         require(proportions.shape[1] <= scratch.shape[1] == self.model.width)
+        require(scratch.shape[0] == WORK_ROWS + 2 * norms.shape[0])
+        cdef document.Pairs pairs = pairs_of(starts, words, counts)
         cdef Py_ssize_t d
         for d in range(proportions.shape[0]):
-            require(3 + 2 * (starts[d + 1] - starts[d]) <= scratch.shape[0])
+            require(starts[d + 1] - starts[d] < norms.shape[0])
+        cdef document.Work work = document.work_in(
+            &scratch[0, 0], &norms[0], proportions.shape[1], self.model.width,
+            &self.factors[0, 0], &cancelled[0],
+        )
         with nogil:
             for d in range(proportions.shape[0]):
-                fold_in.infer(
-                    &self.model, fold_in.document_at(starts, words, counts, d), &scratch[0, 0],
-                    &proportions[d, 0], proportions.shape[1], &cancelled[0],
-                )
+                if cpu.shared_load(work.cancelled):
+                    break
+                fold_in.infer(&self.model, work, document.document_at(pairs, d), &proportions[d, 0])
 
     def score(
         self,
         const int64_t[::1] starts,
         const int32_t[::1] words,
-        const int32_t[::1] counts,
+        const float[::1] counts,
         const double[:, ::1] proportions,
         double[::1] log_likelihoods,
     ):
         """The log probability of each document's tokens, given its proportions."""
         require(starts.shape[0] - 1 == proportions.shape[0] == log_likelihoods.shape[0])
-        require(proportions.shape[1] <= self.model.width and words.shape[0] == counts.shape[0])
+        require(proportions.shape[1] <= self.model.width)
+        cdef document.Pairs pairs = pairs_of(starts, words, counts)
         cdef Py_ssize_t d
         with nogil:
             for d in range(proportions.shape[0]):
                 log_likelihoods[d] = fold_in.score(
-                    &self.model, fold_in.document_at(starts, words, counts, d),
-                    &proportions[d, 0], proportions.shape[1],
+                    &self.model, document.document_at(pairs, d), &proportions[d, 0],
+                    proportions.shape[1],
                 )
+
+
+cdef document.Pairs pairs_of(
+    const int64_t[::1] starts, const int32_t[::1] words, const float[::1] counts
+) except *:
+    require(words.shape[0] == counts.shape[0])
+    if words.shape[0] == 0:
+        return document.Pairs(&starts[0], NULL, NULL)
+    return document.Pairs(&starts[0], &words[0], &counts[0])
 
 
 def take_half(
@@ -348,11 +616,12 @@ def take_half(
 ):
     """Choose half of each document's tokens, rounded down, by a hash of the document."""
     require(words.shape[0] == counts.shape[0] == out.shape[0])
-    cdef Py_ssize_t d
+    cdef Py_ssize_t d, i
     with nogil:
         for d in range(starts.shape[0] - 1):
-            if starts[d] < starts[d + 1]:
-                fold_in.take_half(fold_in.document_at(starts, words, counts, d), &out[starts[d]])
+            i = starts[d]
+            if i < starts[d + 1]:
+                fold_in.take_half(&words[i], &counts[i], starts[d + 1] - i, &out[i])
 
 
 def draw_index(const float[::1] partial, Py_ssize_t n_weights, float uniform):

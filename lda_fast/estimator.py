@@ -13,19 +13,27 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from lda_fast._base.arrays import all_below
 from lda_fast._base.errors import NotFittedError, check_choice, check_integer, warn
 from lda_fast._base.files import PathLike, replacing
 from lda_fast._base.threads import count_threads
-from lda_fast.corpus import Corpus, Documents, Tokenizer, as_corpus
+from lda_fast.corpus import Corpus, Documents, Stream, Tokenizer, as_corpus, is_streamed_source
 from lda_fast.corpus.corpus import words_of
-from lda_fast.engines import METHODS, Method, Snapshot
+from lda_fast.engines import METHODS, Method, Start
 from lda_fast.evaluation import completion_perplexity
 from lda_fast.model import Inference, Model, Settings, load_model, save_model
 from lda_fast.model.record import MOST_TOPICS
 from lda_fast.priors import Priors
-from lda_fast.training import Observer, Run, checkpoints, progress_bar, train
+from lda_fast.training import (
+    Observer,
+    Run,
+    add_documents,
+    checkpoints,
+    passes_kept,
+    progress_bar,
+    train,
+)
 
-DEFAULT_N_ITER = 500
 DEFAULT_CHECKPOINT_EVERY = 50
 
 
@@ -144,9 +152,25 @@ class LDA:
         """
         settings = self._settings()
         observers = self._observers(callback, checkpoint, checkpoint_every)
-        corpus = as_corpus(data)
+        corpus = _documents(data, None, settings.method.streams)
         _check_trainable(corpus)
+        if self.n_iter is None:
+            n_iter = settings.method.default_passes(corpus.n_tokens)
+            settings = dataclasses.replace(settings, n_iter=n_iter, until_converged=True)
         return self._train(corpus, settings, self._start(corpus), observers)
+
+    def partial_fit(self, data: Documents) -> Self:
+        """Add documents to the model, whichever method trained it. If it is not fitted, `fit` it.
+
+        The topics keep their numbers and all that they have learned, and the priors stay as they
+        are. New words go to the end of `vocabulary_`, and the documents to the end of `doc_topic_`.
+        """
+        if self._fitted is None:
+            return self.fit(data)
+        model = self._fitted
+        corpus = _documents(data, model.tokenizer or Tokenizer(), streams=not model.doc_topic)
+        raw_text = corpus is not data and corpus.tokenizer is not None
+        return self._hold(add_documents(model, corpus, raw_text, count_threads(self.n_jobs)))
 
     def resume(
         self,
@@ -164,21 +188,27 @@ class LDA:
         """
         model = self._model
         settings = model.settings
+        if model.fingerprint is None:
+            raise ValueError("a model cannot be resumed once partial_fit has added documents to it")
         if n_iter is not None:
             n_iter = check_integer("n_iter, the total,", n_iter, model.iteration)
-            settings = dataclasses.replace(settings, n_iter=n_iter)
+            settings = dataclasses.replace(settings, n_iter=n_iter, until_converged=False)
         observers = self._observers(callback, checkpoint, checkpoint_every)
-        corpus = as_corpus(data, model.tokenizer or Tokenizer())
+        corpus = _documents(data, model.tokenizer or Tokenizer(), streams=not model.doc_topic)
         corpus = corpus.aligned(model.n_words, model.word_ids, quiet=True)
         if corpus.fingerprint != model.fingerprint:
             raise ValueError("resume needs the documents that the model was trained on, in order")
         self._train(corpus, settings, model, observers)
-        self.n_iter = settings.n_iter
+        self.n_iter = None if settings.until_converged else settings.n_iter
         return self
 
     def fit_transform(self, data: Documents, **options: Any) -> NDArray[np.float64]:
-        """`fit`, and return a copy of `doc_topic_`."""
-        return self.fit(data, **options).doc_topic_.copy()
+        """`fit`, and return a copy of `doc_topic_`, or for a stream its `transform`."""
+        corpus = _documents(data, None, self._settings().method.streams)
+        model = self.fit(corpus, **options)._model
+        if model.doc_topic:
+            return model.doc_topics.copy()
+        return self._inference.transform(corpus, count_threads(self.n_jobs))
 
     def transform(self, data: Documents) -> NDArray[np.float64]:
         """Topic proportions of new documents: float64 of shape (n_docs, n_topics).
@@ -201,10 +231,10 @@ class LDA:
         tops = self._model.top_word_ids(check_integer("n_words", n_words, 1))
         return [words_of(ids, self._model.vocabulary) for ids in tops]
 
-    def to_corpus(self, data: Documents) -> Corpus:
+    def to_corpus(self, data: Documents) -> Corpus | Stream:
         """The documents as the model sees them: split as in training, unknown words dropped."""
         model = self._model
-        corpus = as_corpus(data, model.tokenizer or Tokenizer())
+        corpus = _documents(data, model.tokenizer or Tokenizer(), streams=False)
         return corpus.aligned(model.n_words, model.word_ids)
 
     @property
@@ -296,10 +326,11 @@ class LDA:
         estimator = cls(
             settings.n_topics,
             method=settings.method.name if default_method else settings.method,
-            n_iter=settings.n_iter,
+            n_iter=None if settings.until_converged else settings.n_iter,
             alpha=float(alpha[0]) if np.ptp(alpha) == 0 else alpha.copy(),
             beta=settings.start.beta,
             priors=settings.priors,
+            init="auto" if settings.warm else "random",
             average=settings.average,
             exact=settings.exact,
             random_state=settings.seed,
@@ -332,23 +363,34 @@ class LDA:
         return Settings(
             n_topics=n_topics,
             method=method,
-            n_iter=DEFAULT_N_ITER if self.n_iter is None else self.n_iter,
+            n_iter=0 if self.n_iter is None else self.n_iter,  # `fit` chooses, by the corpus
+            until_converged=False,
             start=Priors.checked(alpha, self.beta, n_topics),
             priors=self.priors,
+            warm=isinstance(self.init, str) and self.init == "auto",
             average=self.average,
             exact=self.exact,
             seed=seed,
         )
 
-    def _start(self, corpus: Corpus) -> Snapshot:
+    def _start(self, corpus: Corpus | Stream) -> Start:
         init: Any = self.init
         if isinstance(init, str):
-            return {}
-        if np.ndim(next(iter(init), 0)) == 0:
-            return {"topics": np.asarray(init)}
-        if [len(row) for row in init] != corpus.doc_lengths.tolist():
-            raise ValueError("init must have, for each document, as many topics as it has tokens")
-        return {"topics": np.concatenate([row for row in init if len(row)])}
+            return Start()
+        if isinstance(corpus, Stream):
+            raise ValueError("init cannot give the topics of a stream's tokens")
+        if np.ndim(next(iter(init), 0)) > 0:
+            if [len(row) for row in init] != corpus.doc_lengths.tolist():
+                raise ValueError(
+                    "init must have, for each document, as many topics as it has tokens"
+                )
+            init = np.concatenate([row for row in init if len(row)])
+        topics, n_tokens = np.asarray(init), corpus.n_tokens
+        if topics.shape != (n_tokens,):
+            raise ValueError(f"init has {topics.size:,} topics but the corpus {n_tokens:,} tokens")
+        if topics.dtype.kind not in "ui" or not all_below(topics, self.n_topics):
+            raise ValueError(f"init must hold whole numbers from 0 to {self.n_topics - 1}")
+        return Start(topics=topics.astype(np.uint16))
 
     def _observers(
         self, callback: Callback | None, checkpoint: PathLike | None, every: int
@@ -366,17 +408,32 @@ class LDA:
         return [call_back] if checkpoint is None else [checkpoints(checkpoint, every), call_back]
 
     def _train(
-        self, corpus: Corpus, settings: Settings, start: Snapshot | Model, observers: list[Observer]
+        self,
+        corpus: Corpus | Stream,
+        settings: Settings,
+        start: Start | Model,
+        observers: list[Observer],
     ) -> Self:
-        done = start.iteration if isinstance(start, Model) else 0
-        with progress_bar(self.progress, done, settings.n_iter) as bar:
+        with progress_bar(self.progress, passes_kept(start), settings.n_iter) as bar:
             model = train(corpus, settings, start, count_threads(self.n_jobs), [bar, *observers])
+        return self._hold(model)
+
+    def _hold(self, model: Model) -> Self:
         vars(self).pop("_inference", None)
         self._fitted = model
         return self
 
 
-def _check_trainable(corpus: Corpus) -> None:
+def _documents(data: Documents, tokenizer: Tokenizer | None, streams: bool) -> Corpus | Stream:
+    """If `streams`, a source that can be read again but not indexed becomes a Stream."""
+    if isinstance(data, Stream):
+        return data
+    if streams and is_streamed_source(data):
+        return Stream.split_by(data, tokenizer)
+    return as_corpus(data, tokenizer)
+
+
+def _check_trainable(corpus: Corpus | Stream) -> None:
     if len(corpus) == 0:
         raise ValueError("there are no documents to fit")
     if corpus.n_tokens == 0:
@@ -386,7 +443,7 @@ def _check_trainable(corpus: Corpus) -> None:
         raise ValueError(
             f"all {len(corpus):,} documents are empty{cause if corpus.tokenizer else ''}"
         )
-    if n_empty := np.count_nonzero(corpus.doc_lengths == 0):
+    if n_empty := corpus.n_empty:
         warn(
             f"{n_empty:,} of {len(corpus):,} documents have no words. Their topic proportions are "
             "those of the prior."

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 PIECE = 1 << 19
 
 
-def starts_of(lengths: ArrayLike) -> NDArray[np.int64]:
+def starts_of(lengths: ArrayLike, dtype: type = np.int64) -> NDArray[Any]:
     """[0, lengths[0], lengths[0] + lengths[1], ...]"""
-    return np.concatenate([np.zeros(1, np.int64), np.cumsum(lengths, dtype=np.int64)])
+    return np.concatenate([np.zeros(1, dtype), np.cumsum(lengths, dtype=dtype)])
 
 
 def are_starts(starts: NDArray[Any], total: int) -> bool:
@@ -30,6 +30,13 @@ def all_below(ids: NDArray[Any], limit: int) -> bool:
     return ids.size == 0 or (int(ids.min()) >= 0 and int(ids.max()) < limit)
 
 
+def places_among(chosen: NDArray[Any], n_ids: int) -> NDArray[np.int64]:
+    """For each id, its place in `chosen`, or -1."""
+    places = np.full(n_ids, -1, np.int64)
+    places[chosen] = np.arange(len(chosen))
+    return places
+
+
 def pieces(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
     return (array[start : start + PIECE] for start in range(0, len(array), PIECE))
 
@@ -41,9 +48,10 @@ def row_ranges(starts: NDArray[Any], size: int = PIECE) -> list[tuple[int, int]]
     return list(pairwise(np.unique(np.append(cuts, len(starts) - 1)).tolist()))
 
 
-def row_sums(values: NDArray[Any], starts: NDArray[Any]) -> NDArray[np.int64]:
-    sums = np.zeros(len(starts) - 1, np.int64)
+def row_sums(values: NDArray[Any], starts: NDArray[Any], dtype: type = np.int64) -> NDArray[Any]:
+    sums: NDArray[Any] = np.zeros(len(starts) - 1, dtype)
     for first, last in row_ranges(starts):
-        running = starts_of(values[starts[first] : starts[last]])
-        sums[first:last] = np.diff(running[starts[first : last + 1] - starts[first]])
+        filled = first + np.flatnonzero(np.diff(starts[first : last + 1]))
+        entries = values[starts[first] : starts[last]]
+        sums[filled] = np.add.reduceat(entries, starts[filled] - starts[first], dtype=dtype)
     return sums

@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections.abc import Collection
-from numbers import Integral
+from numbers import Integral, Real
 from types import FrameType
 
 
@@ -34,6 +34,12 @@ def check_integer(name: str, value: object, least: int, most: int = 2**63 - 1) -
     if int(value) > most:
         raise ValueError(f"{name} can be at most {most:,}, not {int(value):,}")
     return int(value)
+
+
+def check_number(name: str, value: object, least: float, most: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not least <= float(value) <= most:
+        raise ValueError(f"{name} must be a number from {least:g} to {most:g}, not {value!r}")
+    return float(value)
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:

@@ -31,9 +31,9 @@ def available_bytes() -> int:
     return available
 
 
-def require_memory(n_bytes: float, job: str) -> None:
+def require_memory(n_bytes: float, job: str, remedy: str = "") -> None:
     if n_bytes > ALWAYS_FITS and n_bytes > (available := available_bytes()):
         raise MemoryError(
             f"{job} needs {n_bytes / 1e9:,.1f} GB of memory, "
-            f"but {available / 1e9:,.1f} GB is available"
+            f"but {available / 1e9:,.1f} GB is available{remedy and '; ' + remedy}"
         )

@@ -22,6 +22,7 @@
 #define cpu_prefetch(p) PreFetchCacheLine(PF_TEMPORAL_LEVEL_1, p)
 #define shared_load(p) (int32_t)ReadAcquire((const volatile LONG *)(p))
 #define shared_store(p, value) WriteRelease((volatile LONG *)(p), value)
+#define shared_add(p, value) (int32_t)InterlockedExchangeAdd((volatile LONG *)(p), value)
 #define shared_swap_if(p, old, value) (InterlockedCompareExchange((volatile LONG *)(p), value, old) == (old))
 ALWAYS_INLINE int lowest_bit(uint64_t bits) {
     unsigned long position;
@@ -33,6 +34,7 @@ ALWAYS_INLINE int lowest_bit(uint64_t bits) {
 #define cpu_prefetch(p) __builtin_prefetch(p)
 #define shared_load(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
 #define shared_store(p, value) __atomic_store_n(p, value, __ATOMIC_RELEASE)
+#define shared_add(p, value) __atomic_fetch_add(p, value, __ATOMIC_ACQ_REL)
 #define shared_swap_if(p, old, value) __sync_bool_compare_and_swap(p, old, value)
 #define lowest_bit(bits) __builtin_ctzll(bits)
 #endif

@@ -8,4 +8,5 @@ cdef extern from "cpu.h" nogil:
     int lowest_bit(uint64_t bits)
     int32_t shared_load(const int32_t* flag)
     void shared_store(int32_t* flag, int32_t value)
+    int32_t shared_add(int32_t* counter, int32_t value)  # returns the value before
     bint shared_swap_if(int32_t* flag, int32_t old, int32_t value)

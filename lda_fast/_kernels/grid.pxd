@@ -28,6 +28,7 @@ cdef struct Grid:
 
 
 cdef struct Block:
+    Py_ssize_t number
     uint64_t* tokens
     Py_ssize_t n_tokens
     int64_t* totals  # [topic]: the block's own copy

@@ -66,10 +66,11 @@ cdef inline void walk_documents(
     int64_t* block_starts,
     const uint16_t* topics_in,
     uint16_t* topics_out,
+    int64_t* positions_out,
     Py_ssize_t n_topics,
     uint64_t stream,
 ) noexcept nogil:
-    """Read the topics out into corpus order; or place the tokens, with given or random topics."""
+    """Read the topics or positions out in corpus order; or place tokens with topics, if any."""
     cdef Py_ssize_t d, topic
     cdef int64_t i, position
     cdef int32_t w
@@ -94,6 +95,8 @@ cdef inline void walk_documents(
             position = dealt(position, block_starts + place.group, layout.interleave)
             if topics_out:
                 topics_out[i] = topic_of(layout.tokens[position])
+            elif positions_out:
+                positions_out[i] = position
             else:
                 topic = topics_in[i] if topics_in else next_below(&stream, n_topics)
                 layout.tokens[position] = pack(d, place.row, topic, layout.word_bits)

@@ -14,7 +14,7 @@ from lda_fast.cli.demo import label_topics, scipy_docstrings
 from lda_fast.corpus.readers import FORMATS, find_file, read_documents
 from lda_fast.corpus.readers.ldac import vocabulary_beside
 from lda_fast.corpus.readers.lines import read_lines
-from lda_fast.estimator import DEFAULT_CHECKPOINT_EVERY, DEFAULT_N_ITER
+from lda_fast.estimator import DEFAULT_CHECKPOINT_EVERY
 from lda_fast.priors import LEARNERS
 
 PATH = click.Path(path_type=Path)

@@ -3,6 +3,7 @@
 from lda_fast.corpus.coerce import Documents, as_corpus
 from lda_fast.corpus.corpus import Corpus
 from lda_fast.corpus.readers import read
+from lda_fast.corpus.stream import Stream, is_streamed_source
 from lda_fast.corpus.text import Tokenizer
 
-__all__ = ["Corpus", "Documents", "Tokenizer", "as_corpus", "read"]
+__all__ = ["Corpus", "Documents", "Stream", "Tokenizer", "as_corpus", "is_streamed_source", "read"]

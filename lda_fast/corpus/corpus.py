@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from lda_fast._base.arrays import pieces, row_ranges
-from lda_fast._base.errors import warn
+from lda_fast._base.arrays import pieces, places_among, row_ranges
+from lda_fast.corpus.lexicon import Lexicon, warn_of_unknown_words
 from lda_fast.corpus.matrix import Vocabulary, tokens_from_matrix
 from lda_fast.corpus.text import StopWords, Tokenizer, pruned, stop_list, without_words
 from lda_fast.corpus.tokens import Tokens
@@ -44,9 +44,8 @@ class Corpus:
         self.tokens = tokens
         self.tokenizer = tokenizer
         # What is rare here may be well known to a model, so `aligned` starts from all the words.
-        self._unpruned = unpruned or tokens
-        self._from_words = unpruned is not None
-        self._width_known = width_known
+        self._unpruned = source = tokens if unpruned is None else unpruned
+        self.lexicon = Lexicon(source.n_words, source.vocabulary, unpruned is not None, width_known)
 
     @classmethod
     def from_texts(
@@ -75,7 +74,8 @@ class Corpus:
         """
         tokenizer = Tokenizer.without(stop_words)
         tokens = tokenizer(check_documents(texts))
-        return cls(pruned(tokens, min_df, max_df), tokenizer=tokenizer, unpruned=tokens)
+        kept, common = pruned(tokens, min_df, max_df)
+        return cls(kept, tokenizer=tokenizer.noting(tokens.vocabulary, common), unpruned=tokens)
 
     @classmethod
     def from_tokens(
@@ -90,11 +90,14 @@ class Corpus:
         tokens = without_words(
             Tokens.from_strings(check_documents(documents)), stop_list(stop_words)
         )
-        return cls(pruned(tokens, min_df, max_df), unpruned=tokens)
+        return cls(pruned(tokens, min_df, max_df)[0], unpruned=tokens)
 
     @classmethod
     def from_matrix(cls, X: Any, vocabulary: Vocabulary | None = None) -> Self:
-        """Take whole, non-negative counts of shape (n_docs, n_words).
+        """Take non-negative counts of shape (n_docs, n_words).
+
+        If any is not whole, they are weights, such as TF-IDF: each non-zero entry is then one
+        token, of that weight. Every method but Gibbs sampling takes those.
 
         Parameters
         ----------
@@ -125,13 +128,21 @@ class Corpus:
     @cached_property
     def fingerprint(self) -> str:
         """A digest of the word ids of every document, by which a resumed fit knows its corpus."""
-        digest = hashlib.sha256(self.tokens.doc_starts.data)
-        for piece in pieces(self.tokens.words):
-            digest.update(piece.data)
-        return digest.hexdigest()
+        return fingerprint_of([self.tokens])
+
+    @property
+    def n_empty(self) -> int:
+        """The number of documents that have no words."""
+        return int(np.count_nonzero(self.doc_lengths == 0))
+
+    @cached_property
+    def total_weight(self) -> float:
+        """The number of tokens, or the sum of their weights."""
+        weights = self.tokens.weights
+        return self.n_tokens if weights is None else float(weights.sum(dtype=np.float64))
 
     def __len__(self) -> int:
-        return len(self.tokens.doc_starts) - 1
+        return len(self.tokens)
 
     def __iter__(self) -> Iterator[list[str]]:
         return (self[d] for d in range(len(self)))
@@ -150,7 +161,7 @@ class Corpus:
             return words_of(ids, self.vocabulary)
         chosen = np.arange(len(self))[docs]
         part = Corpus(self.tokens.select(chosen), tokenizer=self.tokenizer)
-        part._from_words, part._width_known = self._from_words, self._width_known
+        part.lexicon = self.lexicon
         if self._unpruned is not self.tokens:
             part._unpruned = self._unpruned.select(chosen)
         return part
@@ -160,8 +171,8 @@ class Corpus:
             f"<Corpus of {len(self):,} documents, {self.n_words:,} words, {self.n_tokens:,} tokens>"
         )
 
-    def to_matrix(self) -> "sparse.csr_array[np.int32]":
-        """The counts, of shape (n_docs, n_words)."""
+    def to_matrix(self) -> "sparse.csr_array[Any]":
+        """The counts as int32, or the weights as float32, of shape (n_docs, n_words)."""
         ranges = row_ranges(self.tokens.doc_starts) or [(0, 0)]
         return sparse.csr_array(sparse.vstack([self.tokens.count_rows(*r) for r in ranges], "csr"))
 
@@ -169,36 +180,39 @@ class Corpus:
         self, n_words: int, word_ids: Mapping[str, int] | None, *, quiet: bool = False
     ) -> "Corpus":
         """These documents in a model's word ids: by string if both have strings, else by column."""
-        source = self._unpruned
-        if len(self) == 0:
+        if len(self) == 0 or self.lexicon.needs_no_change(self.vocabulary, n_words, word_ids):
             return self
-        if word_ids is None and self.vocabulary is not None and self._from_words:
-            raise ValueError(
-                "the model was trained on counts without a vocabulary, so it cannot read words; "
-                "pass counts, or train on Corpus.from_matrix(X, vocabulary)"
-            )
-        if word_ids is None or self.vocabulary is None:
-            if self.n_words == n_words:
-                return self
-            if self._width_known:
-                raise ValueError(
-                    f"the model has {n_words} words but these documents have {self.n_words}; "
-                    "count them with the vocabulary that the model was trained on"
-                )
-            new_ids = np.arange(self.n_words)
-            new_ids[n_words:] = -1
-        elif self.n_words == n_words and self.vocabulary == tuple(word_ids):
-            return self
-        else:
-            new_ids = np.array([word_ids.get(word, -1) for word in source.vocabulary or ()], int)
-        tokens = source.renumbered(new_ids, n_words, None if word_ids is None else tuple(word_ids))
-        n_dropped = len(source.words) - len(tokens.words)
-        if n_dropped and not quiet:
-            warn(
-                f"Ignored {n_dropped:,} of {len(source.words):,} tokens, whose words are not in "
-                "the model's vocabulary."
-            )
+        source, vocabulary = self._unpruned, None if word_ids is None else tuple(word_ids)
+        tokens = source.renumbered(self.lexicon.ids_in(n_words, word_ids), n_words, vocabulary)
+        if not quiet:
+            warn_of_unknown_words(len(tokens.words), len(source.words))
         return Corpus(tokens, tokenizer=self.tokenizer)
+
+    def keeping(self, words: NDArray[np.intp]) -> "Corpus":
+        """Only these words, numbered in this order."""
+        return Corpus(self.tokens.renumbered(places_among(words, self.n_words), len(words), None))
+
+    def doc_frequencies(self) -> NDArray[np.int64]:
+        """In how many documents each word occurs."""
+        return self.tokens.doc_frequencies()
+
+    def word_totals(self) -> NDArray[np.float64]:
+        """Each word's number of tokens, or the sum of their weights."""
+        tokens = self.tokens
+        return tokens.word_counts() * 1.0 if tokens.weights is None else tokens.word_totals()
+
+    def blocks(self) -> Iterator["Corpus"]:
+        """As for a Stream: all the documents in order, here as one block."""
+        yield self
+
+
+def fingerprint_of(parts: Iterable[Tokens]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        for array in part.arrays():
+            for piece in pieces(array):
+                digest.update(piece.data)
+    return digest.hexdigest()
 
 
 def words_of(ids: NDArray[Any], vocabulary: Sequence[str] | None) -> list[str]:

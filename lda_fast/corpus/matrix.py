@@ -8,15 +8,20 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from lda_fast._base.arrays import PIECE, all_below, are_starts, row_ranges, starts_of
+from lda_fast._base.arrays import PIECE, all_below, are_starts, row_ranges, row_sums, starts_of
 from lda_fast._base.memory import require_memory
 from lda_fast.corpus.tokens import MOST_PER_ROW, Tokens
 
 Vocabulary = Iterable[str] | Mapping[str, int] | Mapping[int, str]
 
+LEAST_WEIGHT = 1e-12  # anything less counts as zero, so that no ratio of weights can overflow
+
 
 def tokens_from_matrix(matrix: Any, vocabulary: Vocabulary | None) -> Tokens:
-    """A document's tokens are its words in column order, each repeated by its count."""
+    """A document's tokens are its words in column order, each repeated by its count.
+
+    If any count is not whole, each word is instead listed once, with its weight.
+    """
     columns = [str(label) for label in getattr(matrix, "columns", ())]
     if vocabulary is None and columns != [str(w) for w in range(len(columns))]:
         vocabulary = columns
@@ -29,32 +34,42 @@ def tokens_from_matrix(matrix: Any, vocabulary: Vocabulary | None) -> Tokens:
         raise ValueError(f"the vocabulary has {len(names)} words but the matrix {n_words} columns")
 
     ranges = row_ranges(counts.indptr)
-    lengths = np.zeros(n_docs)
-    for first, last in ranges:
-        lengths[first:last] = _checked_lengths(counts, first, last)
-    n_tokens = lengths.sum()
+    whole = all([_check_values(counts, *rows) for rows in ranges])  # noqa: C419 (check them all)
+    lengths = row_sums(counts.data, counts.indptr, np.float64)  # floats, so that none overflows
+    n_tokens = lengths.sum() if whole else counts.nnz
     # Training needs 10 more bytes a token, so a corpus without room for them is of no use.
     require_memory(14 * n_tokens, f"A corpus of {n_tokens:,.0f} tokens")
     if n_docs and lengths.max() > MOST_PER_ROW:
         raise ValueError(
             f"row {lengths.argmax()} has {lengths.max():,.0f} tokens; the limit is {MOST_PER_ROW:,}"
         )
+    if not whole:
+        rows = _sorted_rows(counts, 0, n_docs, np.float32)
+        rows.data[rows.data < LEAST_WEIGHT] = 0
+        rows.eliminate_zeros()
+        words, starts = rows.indices.astype(np.int32), rows.indptr.astype(np.int64)
+        return Tokens(words, starts, n_words, names, rows.data)
 
     starts = starts_of(lengths.astype(np.int64))
     words = np.empty(starts[-1], np.int32)
     for first, last in ranges:
-        entries = slice(counts.indptr[first], counts.indptr[last])
-        rows = sparse.csr_array(
-            (
-                counts.data[entries].astype(np.intp),
-                counts.indices[entries].copy(),
-                counts.indptr[first : last + 1] - entries.start,
-            ),
-            shape=(last - first, n_words),
-        )
-        rows.sort_indices()
+        rows = _sorted_rows(counts, first, last, np.intp)
         words[starts[first] : starts[last]] = np.repeat(rows.indices, rows.data)
     return Tokens(words, starts, n_words, names)
+
+
+def _sorted_rows(counts: Any, first: int, last: int, dtype: type) -> Any:
+    entries = slice(counts.indptr[first], counts.indptr[last])
+    rows = sparse.csr_array(
+        (
+            counts.data[entries].astype(dtype),
+            counts.indices[entries].copy(),
+            counts.indptr[first : last + 1] - entries.start,
+        ),
+        shape=(last - first, counts.shape[1]),
+    )
+    rows.sum_duplicates()
+    return rows
 
 
 def check_vocabulary(vocabulary: Vocabulary) -> tuple[str, ...]:
@@ -132,24 +147,16 @@ def _sparse_rows(matrix: Any) -> Any:
     return sparse.csr_array((data, (entries.row, entries.col)), shape=matrix.shape)
 
 
-def _checked_lengths(counts: Any, first: int, last: int) -> Any:
-    """The tokens in each of the rows, as floats so that no total can overflow."""
-    starts = counts.indptr[first : last + 1]
-    values = counts.data[starts[0] : starts[-1]]
-    good = values >= 0
-    if values.dtype.kind == "f":
-        good &= np.isfinite(values) & (values == np.floor(values))
+def _check_values(counts: Any, first: int, last: int) -> bool:
+    """Returns whether the counts of these rows are all whole."""
+    values = counts.data[counts.indptr[first] : counts.indptr[last]]
+    real = values.dtype.kind == "f"
+    good = (values >= 0) & (values < np.inf) if real else values >= 0
     if not good.all():
-        entry = starts[0] + good.argmin()
-        row, value = np.searchsorted(counts.indptr, entry, side="right") - 1, counts.data[entry]
-        problem = f"row {row}, column {counts.indices[entry]} has the count {value:g}"
-        if 0 < value < np.inf:
-            raise ValueError(
-                f"{problem}. Gibbs sampling draws a topic for each occurrence of a word, so it "
-                "needs whole counts: pass the raw counts, not weights such as TF-IDF"
-            )
-        raise ValueError(f"{problem}, but counts must be finite and not negative")
-    lengths = np.zeros(last - first)
-    filled = starts[1:] > starts[:-1]
-    lengths[filled] = np.add.reduceat(values, starts[:-1][filled] - starts[0], dtype=np.float64)
-    return lengths
+        entry = counts.indptr[first] + good.argmin()
+        row = np.searchsorted(counts.indptr, entry, side="right") - 1
+        raise ValueError(
+            f"row {row}, column {counts.indices[entry]} has the count {counts.data[entry]:g}, but "
+            "counts must be finite and not negative"
+        )
+    return not real or bool((values == np.floor(values)).all())

@@ -2,8 +2,8 @@
 
 import html
 import unicodedata
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from numbers import Integral, Real
@@ -57,13 +57,22 @@ def stop_list(stop_words: StopWords) -> frozenset[str]:
 
 @dataclass(frozen=True)
 class Tokenizer:
-    """Splits text into lower-case words. A model keeps its own, for new text."""
+    """Splits text into lower-case words. A model keeps its own, for new text.
+
+    `too_common` were pruned from the training text. They are split like any other word, but
+    `partial_fit` does not take them for new.
+    """
 
     stop_words: frozenset[str] = frozenset()
+    too_common: frozenset[str] = frozenset()
 
     @classmethod
     def without(cls, stop_words: StopWords) -> Self:
         return cls(frozenset(map(_normalized, stop_list(stop_words))))
+
+    def noting(self, vocabulary: tuple[str, ...] | None, common: NDArray[np.bool_]) -> Self:
+        words = vocabulary or ()
+        return replace(self, too_common=frozenset(words[w] for w in np.flatnonzero(common)))
 
     def __call__(self, texts: Iterable[str]) -> Tokens:
         """All the words of the texts but the stop words."""
@@ -94,26 +103,47 @@ def without_words(tokens: Tokens, stop_words: frozenset[str]) -> Tokens:
     return tokens.keeping(np.array([w not in stop_words for w in tokens.vocabulary or ()], bool))
 
 
-def pruned(tokens: Tokens, min_df: float | str, max_df: float | str) -> Tokens:
-    """Drop the words that occur in too few or too many documents."""
-    n_docs = len(tokens.doc_starts) - 1
-    least = min(1 + n_docs // 200, 5) if min_df == "auto" else _n_docs("min_df", min_df, n_docs)
+def pruned(
+    tokens: Tokens, min_df: float | str, max_df: float | str
+) -> tuple[Tokens, NDArray[np.bool_]]:
+    """Drop the words that occur in too few or too many documents, and mark the latter."""
+    kept, common = words_to_keep(
+        len(tokens), tokens.n_words, tokens.doc_frequencies, tokens.word_counts, min_df, max_df
+    )
+    return tokens if kept.all() else tokens.keeping(kept), common
+
+
+def least_documents(n_docs: int) -> int:
+    """What min_df="auto" stands for."""
+    return min(1 + n_docs // 200, 5)
+
+
+def words_to_keep(
+    n_docs: int,
+    n_words: int,
+    doc_frequencies: Callable[[], NDArray[Any]],
+    word_counts: Callable[[], NDArray[Any]],
+    min_df: float | str,
+    max_df: float | str,
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """The words to keep, and those that are too common. Nothing is counted unless it matters."""
+    least = least_documents(n_docs) if min_df == "auto" else _n_docs("min_df", min_df, n_docs)
     most = n_docs / 2 if max_df == "auto" else _n_docs("max_df", max_df, n_docs)
     if least <= 1 and most >= n_docs:
-        return tokens
-    frequencies = tokens.doc_frequencies()
+        return np.ones(n_words, bool), np.zeros(n_words, bool)
+    frequencies = doc_frequencies()
     common: NDArray[np.bool_] = frequencies > most
     if max_df == "auto":
         # In long documents, or a small vocabulary, most of the words that matter are this common.
-        by_count = np.argsort(-tokens.word_counts() * common, kind="stable")
-        common[by_count[min(tokens.n_words // 100, 100) if n_docs >= 20 else 0 :]] = False
+        by_count = np.argsort(-word_counts() * common, kind="stable")
+        common[by_count[min(n_words // 100, 100) if n_docs >= 20 else 0 :]] = False
     kept = (frequencies >= least) & ~common
-    if tokens.n_words and not kept.any():
+    if n_words and not kept.any():
         raise ValueError(
-            f"filtering left none of the {tokens.n_words:,} words: each is in fewer than "
+            f"filtering left none of the {n_words:,} words: each is in fewer than "
             f"{least:g} or more than {most:g} documents. Lower min_df or raise max_df"
         )
-    return tokens if kept.all() else tokens.keeping(kept)
+    return kept, common
 
 
 def _n_docs(name: str, value: object, n_docs: int) -> float:

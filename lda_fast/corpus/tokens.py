@@ -11,29 +11,48 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from lda_fast._base.arrays import all_below, are_starts, pieces, row_ranges, row_sums, starts_of
+from lda_fast._base.arrays import (
+    all_below,
+    are_starts,
+    pieces,
+    places_among,
+    row_ranges,
+    row_sums,
+    starts_of,
+)
 
 MOST_PER_ROW = 2**31 - 1  # tokens in one document, or of one word
 
 
 @dataclass(frozen=True, eq=False)
 class Tokens:
-    """Document d is words[doc_starts[d]:doc_starts[d + 1]]. Owns its arrays, and freezes them."""
+    """Document d is words[doc_starts[d]:doc_starts[d + 1]]. Owns its arrays, and freezes them.
+
+    With `weights`, a document lists each of its words once, and the weight stands for its count.
+    """
 
     words: NDArray[np.int32]
     doc_starts: NDArray[np.int64]
     n_words: int
     vocabulary: tuple[str, ...] | None
+    weights: NDArray[np.float32] | None = None
 
     def __post_init__(self) -> None:
         if not (
             are_starts(self.doc_starts, len(self.words)) and all_below(self.words, self.n_words)
         ):
             raise ValueError("the word ids or the document starts are out of range")
-        self.words.flags.writeable = self.doc_starts.flags.writeable = False
+        for array_ in self.arrays():
+            array_.flags.writeable = False
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tokens, (self.words, self.doc_starts, self.n_words, self.vocabulary)
+        return Tokens, (self.words, self.doc_starts, self.n_words, self.vocabulary, self.weights)
+
+    def __len__(self) -> int:
+        return len(self.doc_starts) - 1
+
+    def arrays(self) -> list[NDArray[Any]]:
+        return [self.doc_starts, self.words, *([] if self.weights is None else [self.weights])]
 
     @classmethod
     def from_strings(cls, documents: Iterable[Iterable[str]]) -> Self:
@@ -62,22 +81,71 @@ class Tokens:
         vocabulary = tuple(map(str, ids))
         return cls(np.array(words, np.int32), np.array(starts, np.int64), len(ids), vocabulary)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Tokens"], n_words: int) -> Self:
+        """Counted documents, one part after another."""
+        return cls(
+            np.concatenate([part.words for part in parts]),
+            starts_of(np.concatenate([np.diff(part.doc_starts) for part in parts])),
+            n_words,
+            None,
+            np.concatenate([part.counts for part in parts]),
+        )
+
+    @property
+    def counts(self) -> NDArray[np.float32]:
+        """The weights of documents that have been `counted`."""
+        assert self.weights is not None
+        return self.weights
+
     def word_counts(self) -> NDArray[np.int64]:
+        """How often each word is listed, whatever its weights."""
         counts = np.zeros(self.n_words, np.int64)
         for piece in pieces(self.words):
             np.add.at(counts, piece, 1)
         return counts
 
-    def count_rows(self, first: int, last: int) -> "sparse.csr_array[np.int32]":
-        """The counts of documents first to last, with sorted columns."""
+    def word_totals(self) -> NDArray[np.float64]:
+        """The sum of each word's counts."""
+        totals = np.zeros(self.n_words)
+        for words, counts in zip(pieces(self.words), pieces(self.counts), strict=True):
+            np.add.at(totals, words, counts.astype(np.float64))
+        return totals
+
+    def doc_totals(self) -> NDArray[np.float64]:
+        """The sum of each document's counts."""
+        return row_sums(self.counts, self.doc_starts, np.float64)
+
+    def count_rows(self, first: int, last: int) -> "sparse.csr_array[Any]":
+        """The counts of documents first to last, with sorted columns: int32, or the weights."""
         starts = self.doc_starts[first : last + 1]
-        words = self.words[starts[0] : starts[-1]].copy()
+        entries = slice(starts[0], starts[-1])
+        words = self.words[entries].copy()
+        ones = np.ones(len(words), np.int32)
         counts = sparse.csr_array(
-            (np.ones(len(words), np.int32), words, (starts - starts[0]).astype(np.int32)),
+            (
+                ones if self.weights is None else self.weights[entries].copy(),
+                words,
+                (starts - starts[0]).astype(np.int32),
+            ),
             shape=(last - first, self.n_words),
         )
         counts.sum_duplicates()
         return counts
+
+    def counted(self) -> "Tokens":
+        """The same documents as pairs of a word and its count."""
+        if self.weights is not None:
+            return self
+        words, counts = np.empty_like(self.words), np.empty(len(self.words), np.float32)
+        starts = np.zeros_like(self.doc_starts)
+        for first, last in row_ranges(self.doc_starts):
+            rows = self.count_rows(first, last)
+            starts[first : last + 1] = starts[first] + rows.indptr
+            entries = slice(starts[first], starts[last])
+            words[entries], counts[entries] = rows.indices, rows.data
+        n_pairs = starts[-1]
+        return Tokens(words[:n_pairs], starts, self.n_words, self.vocabulary, counts[:n_pairs])
 
     def doc_frequencies(self) -> NDArray[np.int64]:
         """In how many documents each word occurs."""
@@ -91,23 +159,33 @@ class Tokens:
     ) -> "Tokens":
         """Give word w the id new_ids[w], and drop its tokens where that is negative."""
         words = new_ids.astype(np.int32)[self.words]
+        names = None if vocabulary is None else tuple(vocabulary)
         kept = words >= 0
+        if kept.all():
+            return Tokens(words, self.doc_starts, n_words, names, self.weights)
         starts = starts_of(row_sums(kept, self.doc_starts))
-        return Tokens(
-            words[kept], starts, n_words, None if vocabulary is None else tuple(vocabulary)
-        )
+        return Tokens(words[kept], starts, n_words, names, self._weights_at(kept))
 
     def keeping(self, kept: NDArray[np.bool_]) -> "Tokens":
         """Only the words marked in `kept`, in alphabetical order."""
-        vocabulary = self.vocabulary or ()
-        order = sorted(np.flatnonzero(kept).tolist(), key=vocabulary.__getitem__)
-        new_ids = np.full(self.n_words, -1)
-        new_ids[order] = np.arange(len(order))
-        return self.renumbered(new_ids, len(order), [vocabulary[w] for w in order])
+        new_ids, vocabulary = alphabetical(self.vocabulary or (), kept)
+        return self.renumbered(new_ids, len(vocabulary), vocabulary)
 
     def select(self, docs: NDArray[np.intp]) -> "Tokens":
         lengths = np.diff(self.doc_starts)[docs]
         starts = starts_of(lengths)
         positions = np.repeat(self.doc_starts[docs] - starts[:-1], lengths)
         positions += np.arange(len(positions))
-        return Tokens(self.words[positions], starts, self.n_words, self.vocabulary)
+        weights = self._weights_at(positions)
+        return Tokens(self.words[positions], starts, self.n_words, self.vocabulary, weights)
+
+    def _weights_at(self, index: NDArray[Any]) -> NDArray[np.float32] | None:
+        return None if self.weights is None else self.weights[index]
+
+
+def alphabetical(
+    vocabulary: Sequence[str], kept: NDArray[np.bool_]
+) -> tuple[NDArray[np.int64], tuple[str, ...]]:
+    """Each word's id among the kept words, or -1; and those words."""
+    order = sorted(np.flatnonzero(kept).tolist(), key=vocabulary.__getitem__)
+    return places_among(np.array(order, np.intp), len(vocabulary)), tuple(vocabulary[w] for w in order)

@@ -1,8 +1,44 @@
 """One engine per method, all behind one protocol."""
 
+from lda_fast.engines.cvb0 import CVB0
 from lda_fast.engines.gibbs import Gibbs
-from lda_fast.engines.protocol import Counts, Engine, Job, Method, Snapshot, Table
+from lda_fast.engines.online import SCVB0, SDM, SVB, VB
+from lda_fast.engines.protocol import (
+    FIRST_TOPICS,
+    Counts,
+    Engine,
+    Job,
+    Method,
+    Progress,
+    Snapshot,
+    Start,
+    Table,
+)
 
-METHODS: dict[str, type[Method]] = {Gibbs.name: Gibbs}
+METHODS: dict[str, type[Method]] = {
+    "gibbs": Gibbs,
+    "cvb0": CVB0,
+    "sdm": SDM,
+    "scvb0": SCVB0,
+    "vb": VB,
+    "svb": SVB,
+}
 
-__all__ = ["METHODS", "Counts", "Engine", "Gibbs", "Job", "Method", "Snapshot", "Table"]
+__all__ = [
+    "CVB0",
+    "FIRST_TOPICS",
+    "METHODS",
+    "SCVB0",
+    "SDM",
+    "SVB",
+    "VB",
+    "Counts",
+    "Engine",
+    "Gibbs",
+    "Job",
+    "Method",
+    "Progress",
+    "Snapshot",
+    "Start",
+    "Table",
+]

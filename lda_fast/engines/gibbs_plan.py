@@ -6,19 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_fast._base.isa import padded
+from lda_fast._base.isa import kernels, padded
+from lda_fast.corpus.tokens import Tokens
+from lda_fast.engines.grid import TINY_CORPUS, count_groups
 from lda_fast.engines.protocol import Job
 from lda_fast.engines.tables import ListTable
 
 KERNELS = ("auto", "dense", "sparse")
 
-# Below this many tokens, tokens in flight would often share a row, and a sweep is quick anyway.
-TINY_CORPUS = 20_000
 # Tokens in a block. Rows that move between cores cost more when they are wide, and a block of the
 # sparse kernel opens each of its runs afresh, so both pay for larger blocks.
-NARROW_TOPICS = 32
 NARROW_BLOCK, WIDE_BLOCK, SPARSE_BLOCK = 8_192, 24_000, 40_000
-MOST_GROUPS = 64
+# The priors are learned as often as takes this share of the time: they and the topics pull each
+# other along. An update costs these nanoseconds, and one for each cell.
+PRIOR_SHARE, UPDATE_COST = 0.07, 2e6
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,13 @@ class Plan:
     exact: bool
     n_groups: int
     table_bytes: int  # the count tables and their average
+    sweep_cost: float  # nanoseconds, by a model
+    prior_interval: int  # sweeps
 
 
-def plan_gibbs(job: Job, word_counts: NDArray[np.int64], kernel: str) -> Plan:
+def plan_gibbs(job: Job, tokens: Tokens, word_counts: NDArray[np.int64], kernel: str) -> Plan:
     n_topics, n_tokens = job.n_topics, job.corpus.n_tokens
-    doc_lengths = job.corpus.doc_lengths
+    doc_lengths = np.diff(tokens.doc_starts)
     exact = job.exact or n_tokens < TINY_CORPUS
 
     # Nanoseconds a token, fitted to timings of both kernels. Only their comparison matters.
@@ -46,16 +49,20 @@ def plan_gibbs(job: Job, word_counts: NDArray[np.int64], kernel: str) -> Plan:
         entries = sum(int(ListTable.room(t, n_topics).sum()) for t in (doc_lengths, word_counts))
         table_bytes = entries * (ListTable.BYTES_PER_ENTRY + 24)
     else:
+        entries = (len(doc_lengths) + len(word_counts)) * padded(n_topics)
         table_bytes = (len(doc_lengths) * 8 + len(word_counts) * 20) * padded(n_topics)
-    block = SPARSE_BLOCK if sparse else NARROW_BLOCK if n_topics <= NARROW_TOPICS else WIDE_BLOCK
-    n_groups = 4 * round(math.sqrt(n_tokens / block) / 4)
-    n_groups = min(n_groups, MOST_GROUPS, len(doc_lengths), len(word_counts))
+    narrow = padded(n_topics) <= kernels.NARROW
+    block = SPARSE_BLOCK if sparse else NARROW_BLOCK if narrow else WIDE_BLOCK
+    sweep_cost = n_tokens * (sparse_cost if sparse else dense_cost)
+    update_cost = UPDATE_COST + entries
     return Plan(
         sparse=sparse,
         by_word=sparse and by_word,
         exact=exact,
-        n_groups=1 if exact else max(n_groups, 1),
+        n_groups=1 if exact else count_groups(tokens, block),
         table_bytes=table_bytes,
+        sweep_cost=sweep_cost,
+        prior_interval=min(math.ceil(update_cost / (PRIOR_SHARE * sweep_cost)), 5),
     )
 
 

@@ -1,16 +1,24 @@
 """Cut a corpus into the blocks of the fixed grid (see _kernels/grid.pxd)."""
 
 import heapq
+import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lda_fast._base.arrays import starts_of
-from lda_fast._base.isa import kernels
+from lda_fast._base.isa import kernels, padded
+from lda_fast._base.memory import aligned_zeros
 from lda_fast._base.threads import Workers
 from lda_fast.corpus.tokens import Tokens
+from lda_fast.engines.protocol import Job
+from lda_fast.priors import Priors
 
+# Below this many tokens, tokens in flight would often share a row, and a sweep is quick anyway.
+TINY_CORPUS = 20_000
+MOST_GROUPS = 64
 PLACED_ONE_BY_ONE = 32  # words per group
 
 
@@ -20,6 +28,11 @@ def check_size(n_docs: int, n_words: int) -> None:
             f"{n_docs:,} documents by {n_words:,} words is too large: rounded up to powers of "
             f"two, their product can be at most 2**{kernels.ID_BITS}"
         )
+
+
+def count_groups(tokens: Tokens, block_size: int) -> int:
+    n_groups = 4 * round(math.sqrt(len(tokens.words) / block_size) / 4)
+    return max(min(n_groups, MOST_GROUPS, len(tokens), tokens.n_words), 1)
 
 
 def group_words(word_counts: NDArray[np.int64], n_groups: int) -> NDArray[np.intp]:
@@ -88,6 +101,49 @@ class Grid:
         self._each_group(lambda g, cursors: self.tokens.read_topics(g, cursors, topics))
         return topics
 
+    def positions(self) -> NDArray[np.int64]:
+        """Each token's place in the grid, in corpus order."""
+        positions = np.empty(self._n_tokens, np.int64)
+        self._each_group(lambda g, cursors: self.tokens.read_positions(g, cursors, positions))
+        return positions
+
     def _each_group(self, walk: Callable[[int, NDArray[np.int64]], None]) -> None:
         n_cursors = 2 * len(self.word_rows) + self.n_groups + 1
         self._workers.run(lambda g: walk(g, np.zeros(n_cursors, np.int64)), self.n_groups)
+
+
+class GridPasses:
+    """Runs a kernel, which was made with the arguments in `shared`, over the grid."""
+
+    def __init__(self, grid: Grid, job: Job, exact: bool, workers: Workers) -> None:
+        self._job, self._workers, self._n_groups = job, workers, grid.n_groups
+        width = padded(job.n_topics)
+        self.totals = aligned_zeros((kernels.KEPT_ROUNDS, grid.n_groups, width), np.int64)
+        self.shared: dict[str, Any] = {
+            "token_grid": grid.tokens,
+            "progress": aligned_zeros((grid.n_groups,), np.int32),
+            "group_totals": self.totals,
+            "n_topics": job.n_topics,
+            "exact": exact,
+        }
+        self._priors = aligned_zeros((2, width), np.float32)
+        self._scratch = [
+            (
+                aligned_zeros((width,), np.int64),
+                aligned_zeros((kernels.SCRATCH_ROWS, width), np.float32),
+            )
+            for _ in range(min(workers.n_threads, grid.n_groups))
+        ]
+
+    def count(self, kernel: "kernels.GridSampler") -> None:
+        """Add the tokens to empty tables."""
+        self.run(kernel, 0, Priors(np.ones(self._job.n_topics), 1.0))  # any priors do
+
+    def run(self, kernel: "kernels.GridSampler", number: int, priors: Priors) -> None:
+        n_topics, n_threads = self._job.n_topics, len(self._scratch)
+        self._priors[0, :n_topics], self._priors[1, :n_topics] = priors.alpha, priors.beta
+        beta_sum = float(self._priors[1, 0]) * self._job.corpus.n_words
+        kernel.start_pass(self._priors, beta_sum, self._job.seed, number)
+        self._workers.run(
+            lambda i: kernel.work(i * self._n_groups // n_threads, *self._scratch[i]), n_threads
+        )

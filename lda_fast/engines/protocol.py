@@ -3,44 +3,79 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from lda_fast._base.threads import Workers
-from lda_fast.corpus import Corpus
+from lda_fast.corpus import Corpus, Stream
 from lda_fast.priors import CountSummary, Priors
 
 Table: TypeAlias = "NDArray[Any] | sparse.csr_array[Any]"
 # An engine's state as named arrays. A sampler's "topics" are its tokens' topics in corpus order.
 Snapshot: TypeAlias = dict[str, NDArray[Any]]
+# An engine whose state is too large to keep closes with its first topics alone, under this name.
+# To go on from there, the loop repeats the passes.
+FIRST_TOPICS = "first_topics"
 
 
 class Counts(NamedTuple):
-    doc_topic: Table
+    doc_topic: "Table | None"  # a Stream has none
     word_topic: Table
 
 
 @dataclass(frozen=True)
 class Job:
-    corpus: Corpus
+    corpus: Corpus | Stream
     n_topics: int
     seed: int
     exact: bool
+    warm: bool = False  # the method chooses its start
+
+
+@dataclass(frozen=True)
+class Start:
+    """Where a fit begins: from a saved state, else from given topics, or else afresh."""
+
+    topics: NDArray[np.uint16] | None = None  # of each token, in corpus order
+    state: Snapshot | None = None
+    word_topic: "Table | None" = None  # the counts that were saved with the state
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """In steps, and by their number alone, so that a run which is continued equals a longer one."""
+
+    steps_per_pass: int = 1
+    first_prior_update: int = 1
+    prior_interval: int = 1
+    passes_per_record: int = 1
+    averages: bool = False
+    anneals: bool = False  # a learned beta is at first kept high
+
+
+class Progress(NamedTuple):
+    """What an engine measured in the pass so far."""
+
+    loo_log_likelihood: float | None = None  # of each token given all the others, summed
+    converged: bool = False
 
 
 class Engine(Protocol):
     """The state of one fit. It changes in place."""
 
-    def step(self, iteration: int, priors: Priors) -> None:
-        """Make pass number `iteration`, counted from 1, over the corpus."""
+    schedule: Schedule
 
-    def summarize(self) -> CountSummary: ...
+    def step(self, number: int, priors: Priors) -> Progress:
+        """Make a pass over the corpus, or the next part of one. Steps count from 1."""
 
-    def counts(self) -> Counts:
+    def summarize(self, priors: Priors) -> CountSummary: ...
+
+    def counts(self, priors: Priors) -> Counts:
         """The current tables, which may be views that the next step changes."""
 
     def snapshot(self) -> Snapshot:
-        """A copy of the state, from which `Method.start` continues to the same bits."""
+        """A copy of the state after a whole pass, from which a run continues to the same bits."""
 
     def close(self) -> Snapshot:
         """The last snapshot. The engine first frees what it can, and is of no more use."""
@@ -50,7 +85,30 @@ class Method(Protocol):
     """A method's own settings: a frozen dataclass whose fields go into the model file."""
 
     name: ClassVar[str]
+    streams: ClassVar[bool]  # whether it takes a Stream
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
-    def start(self, job: Job, workers: Workers, snapshot: Snapshot) -> Engine:
-        """Start from the snapshot, or at random if it is empty."""
+    def default_passes(self, n_tokens: int) -> int:
+        """The passes to make, or at most, if the user names no number."""
+
+    def start(self, job: Job, workers: Workers, start: Start) -> Engine: ...
+
+
+def in_memory(job: Job, method: str) -> Corpus:
+    if isinstance(job.corpus, Stream):
+        raise ValueError(
+            f"method {method!r} needs all the documents in memory; for a Stream use method='sdm'"
+        )
+    return job.corpus
+
+
+def restored(state: Snapshot, name: str, like: NDArray[Any]) -> NDArray[Any]:
+    """A saved array of counts, checked against the array that it is to fill."""
+    saved = state.get(name)
+    if (
+        saved is None
+        or (saved.shape, saved.dtype) != (like.shape, like.dtype)
+        or not np.isfinite([saved.min(), saved.max()]).all()
+    ):
+        raise ValueError(f"the saved state does not match these documents: {name} is not valid")
+    return saved

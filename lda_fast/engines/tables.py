@@ -1,6 +1,5 @@
 """A sampler's count table, dense or as topic lists. Rows are documents or words."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,33 +10,8 @@ from lda_fast._base.arrays import starts_of
 from lda_fast._base.isa import kernels, padded
 from lda_fast._base.memory import aligned_zeros
 from lda_fast._base.threads import Workers
+from lda_fast.engines.histograms import tallied
 from lda_fast.priors import Histogram
-
-SMALL_COUNTS = 64  # the height of the dense part of a histogram
-
-Tally = Callable[[int, int, NDArray[np.int64], NDArray[np.int64]], int]
-
-
-def _histogram(
-    tally: Tally, totals: NDArray[np.int64], n_topics: int, workers: Workers
-) -> Histogram:
-    """Let each thread tally a range of rows. The result does not depend on the ranges."""
-    cuts = np.arange(workers.n_threads + 1) * len(totals) // workers.n_threads
-
-    def part(i: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        room = np.minimum(totals[cuts[i] : cuts[i + 1]] // SMALL_COUNTS, n_topics).sum()
-        small = np.zeros((SMALL_COUNTS, padded(n_topics)), np.int64)
-        large = np.empty((room + 1, 2), np.int64)
-        return small, large[: tally(cuts[i], cuts[i + 1], small, large)]
-
-    smalls, larges = zip(*workers.run(part, workers.n_threads), strict=True)
-    small, large = np.sum(smalls, axis=0)[1:], np.concatenate(larges)
-    rows, topics = np.nonzero(small)
-    return Histogram(
-        np.concatenate([topics, large[:, 0]]),
-        np.concatenate([rows + 1, large[:, 1]]),
-        np.concatenate([small[rows, topics], np.ones(len(large), np.int64)]),
-    )
 
 
 class DenseTable:
@@ -52,7 +26,7 @@ class DenseTable:
         def tally(first: int, last: int, small: NDArray[np.int64], large: NDArray[np.int64]) -> int:
             return kernels.tally_table(self.cells[first:last], small, large)
 
-        return _histogram(tally, self._totals, self._n_topics, workers)
+        return tallied(tally, len(self._totals), self._totals.sum(), self._n_topics, workers)
 
 
 class ListTable:
@@ -86,7 +60,7 @@ class ListTable:
             entries = slice(self._spans[first, 0], self._spans[last, 0])
             return kernels.tally_entries(self._topics[entries], self._counts[entries], small, large)
 
-        return _histogram(tally, self._totals, self._n_topics, workers)
+        return tallied(tally, len(self._totals), self._totals.sum(), self._n_topics, workers)
 
     def order(self) -> NDArray[np.uint16]:
         """The listed topics, row after row. Their order decides which topic a draw lands on."""

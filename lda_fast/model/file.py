@@ -12,13 +12,13 @@ from lda_fast._base.arrays import all_below, are_starts
 from lda_fast._base.errors import ModelFileError, check_integer
 from lda_fast.corpus.matrix import check_vocabulary
 from lda_fast.corpus.text import Tokenizer, stop_list
-from lda_fast.engines import METHODS, Table
+from lda_fast.engines import FIRST_TOPICS, METHODS, Table
 from lda_fast.model.archive import Archive, write_archive
-from lda_fast.model.record import Model, Settings
+from lda_fast.model.record import Model, Settings, stacked
 from lda_fast.priors import Priors
 
 FORMAT = "lda_fast"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 STATE = "state/"
 
 Arrays = dict[str, NDArray[Any]]
@@ -34,8 +34,10 @@ def save_model(model: Model, file: BinaryIO) -> None:
             "method": settings.method.name,
             "method_settings": dataclasses.asdict(settings.method),
             "n_iter": settings.n_iter,
+            "until_converged": settings.until_converged,
             "beta": settings.start.beta,
             "priors": settings.priors,
+            "warm": settings.warm,
             "average": settings.average,
             "exact": settings.exact,
             "seed": settings.seed,
@@ -46,13 +48,13 @@ def save_model(model: Model, file: BinaryIO) -> None:
         "history": model.history,
         "fingerprint": model.fingerprint,
         "vocabulary": model.vocabulary,
-        "tokenizer": model.tokenizer and {"stop_words": sorted(model.tokenizer.stop_words)},
+        "tokenizer": model.tokenizer and {k: sorted(v) for k, v in vars(model.tokenizer).items()},
     }
     arrays = {
         "start_alpha": settings.start.alpha,
         "alpha": model.priors.alpha,
-        "doc_starts": model.doc_starts,
-        **_table_arrays("doc_topic", model.doc_topic),
+        **({} if model.doc_starts is None else {"doc_starts": model.doc_starts}),
+        **(_table_arrays("doc_topic", stacked(model.doc_topic)) if model.doc_topic else {}),
         **_table_arrays("word_topic", model.word_topic),
         **{STATE + name: array for name, array in model.state.items()},
     }
@@ -68,7 +70,7 @@ def load_model(file: BinaryIO, name: str) -> Model:
             raise ValueError("it belongs to another program")
         version = check_integer("format_version", meta["format_version"], 1)
         if version <= FORMAT_VERSION:
-            return _model_from(meta, archive.arrays())
+            return _model_from(_migrated(meta, version), archive.arrays())
     except (
         zipfile.BadZipFile,
         ArithmeticError,
@@ -87,6 +89,12 @@ def load_model(file: BinaryIO, name: str) -> Model:
     )
 
 
+def _migrated(meta: dict[str, Any], version: int) -> dict[str, Any]:
+    if version < 2:
+        meta["settings"].update(until_converged=False, warm=False)
+    return meta
+
+
 def _model_from(meta: dict[str, Any], arrays: Arrays) -> Model:
     given = meta["settings"]
     n_topics = len(_typed(arrays, "alpha", np.float64))
@@ -94,33 +102,41 @@ def _model_from(meta: dict[str, Any], arrays: Arrays) -> Model:
         n_topics=given["n_topics"],
         method=METHODS[given["method"]](**given["method_settings"]),
         n_iter=given["n_iter"],
+        until_converged=given["until_converged"],
         start=Priors.checked(arrays["start_alpha"], given["beta"], n_topics),
         priors=given["priors"],
+        warm=given["warm"],
         average=given["average"],
         exact=given["exact"],
         seed=given["seed"],
     )
     vocabulary, tokenizer = meta["vocabulary"], meta["tokenizer"]
+    has_docs, sampled = "doc_topic/counts" in arrays, STATE + "topics" in arrays
     model = Model(
         settings=settings,
         priors=Priors.checked(arrays["alpha"], meta["beta"], settings.n_topics),
-        doc_topic=_table_from(arrays, "doc_topic", n_topics),
-        word_topic=sparse.csr_array(_table_from(arrays, "word_topic", n_topics)),
+        doc_topic=(_table_from(arrays, "doc_topic", n_topics),) if has_docs else (),
+        word_topic=_table_from(arrays, "word_topic", n_topics),
         averaged=tuple(check_integer("averaged", i, 0) for i in meta["averaged"]),
         iteration=check_integer("iteration", meta["iteration"], 0, settings.n_iter),
         history=tuple({"iteration": record["iteration"], **record} for record in meta["history"]),
         state={k.removeprefix(STATE): v for k, v in arrays.items() if k.startswith(STATE)},
-        doc_starts=_typed(arrays, "doc_starts", np.int64),
-        fingerprint=str(meta["fingerprint"]),
+        doc_starts=_typed(arrays, "doc_starts", np.int64) if sampled else None,
+        fingerprint=meta["fingerprint"] and str(meta["fingerprint"]),
         vocabulary=None if vocabulary is None else check_vocabulary(vocabulary),
-        tokenizer=None if tokenizer is None else Tokenizer(stop_list(tokenizer["stop_words"])),
+        tokenizer=tokenizer and Tokenizer(**{k: stop_list(v) for k, v in tokenizer.items()}),
     )
-    topics = _typed(arrays, STATE + "topics", np.uint16)
+    topics = [
+        _typed(arrays, name, np.uint16)
+        for name in (STATE + "topics", STATE + FIRST_TOPICS)
+        if name in arrays
+    ]
+    starts = model.doc_starts
     if not (
-        are_starts(model.doc_starts, len(topics))
-        and all_below(topics, n_topics)
-        and model.doc_topic.shape[0] == len(model.doc_starts) - 1
-        and model.word_topic.nnz > 0
+        all(all_below(array, n_topics) for array in topics)
+        and (starts is None or are_starts(starts, len(topics[0])))
+        and (starts is None or model.doc_topic[0].shape[0] == len(starts) - 1)
+        and model.word_topic.sum() > 0
         and (vocabulary is None or len(vocabulary) == model.n_words)
     ):
         raise ValueError("its arrays do not agree with each other")

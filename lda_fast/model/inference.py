@@ -1,16 +1,17 @@
 """Topic proportions of new documents, under a model's fixed topics (see _kernels/fold_in.pxd)."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_fast._base.arrays import row_ranges
+from lda_fast._base.arrays import row_ranges, row_sums, starts_of
 from lda_fast._base.isa import kernels, padded
 from lda_fast._base.memory import aligned_zeros, require_memory
 from lda_fast._base.threads import Workers
-from lda_fast.corpus import Corpus
+from lda_fast.corpus import Corpus, Stream
 from lda_fast.model.record import Model
 
 Result = TypeVar("Result")
@@ -24,8 +25,17 @@ class Batch(NamedTuple):
     docs: slice
     starts: NDArray[np.int64]
     words: NDArray[np.int32]
-    counts: NDArray[np.int32]
+    counts: NDArray[Any]  # int32, or weights
     cancelled: NDArray[np.int32]
+
+    def with_counts(self, counts: NDArray[Any]) -> "Batch":
+        """The same documents with other counts, and without the words that then have none."""
+        used = counts > 0
+        starts = starts_of(row_sums(used, self.starts))
+        return self._replace(starts=starts, words=self.words[used], counts=counts[used])
+
+    def for_kernel(self) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]:
+        return self.starts, self.words, self.counts.astype(np.float32)
 
 
 class Inference:
@@ -38,15 +48,15 @@ class Inference:
         beta = model.priors.beta * model.n_samples  # the counts are sums over the samples
         factors = aligned_zeros((2, padded(n_topics)), np.float32)
         factors[:, :n_topics] = model.priors.alpha, 1 / (totals + beta * model.n_words)
-        self._kernel = kernels.FoldIn(
-            counts.indptr.astype(np.int64),
-            counts.indices.astype(np.uint16),
-            counts.data,
-            factors,
-            beta,
-        )
+        if isinstance(counts, np.ndarray):
+            starts = np.arange(model.n_words + 1, dtype=np.int64) * n_topics
+            topics, weights = None, counts.ravel()
+        else:
+            starts = counts.indptr.astype(np.int64)
+            topics, weights = counts.indices.astype(np.uint16), counts.data
+        self._kernel = kernels.FoldIn(starts, topics, weights, factors, beta)
 
-    def transform(self, corpus: Corpus, n_threads: int) -> NDArray[np.float64]:
+    def transform(self, corpus: Corpus | Stream, n_threads: int) -> NDArray[np.float64]:
         shape = (len(corpus), self._n_topics)
         require_memory(8 * shape[0] * shape[1], f"A result of shape {shape}")
         result = np.empty(shape)
@@ -58,34 +68,38 @@ class Inference:
         return result
 
     def map_batches(
-        self, task: Callable[[Batch], Result], corpus: Corpus, n_threads: int
+        self, task: Callable[[Batch], Result], corpus: Corpus | Stream, n_threads: int
     ) -> list[Result]:
         width = padded(self._n_topics)
-        ranges = row_ranges(corpus.tokens.doc_starts, BATCH_CELLS // width)
+
+        def run(block: Corpus, before: int, first: int, last: int) -> Result:
+            rows = block.tokens.count_rows(first, last)
+            starts, words = rows.indptr.astype(np.int64), rows.indices.astype(np.int32)
+            docs = slice(before + first, before + last)
+            return task(Batch(docs, starts, words, rows.data, workers.cancelled))
+
+        results, n_done = [], 0
         # Inference passes over a document some tens of times.
         with Workers(n_threads, 4 * corpus.n_tokens * width) as workers:
-
-            def run(i: int) -> Result:
-                rows = corpus.tokens.count_rows(*ranges[i])
-                starts, words = rows.indptr.astype(np.int64), rows.indices.astype(np.int32)
-                return task(Batch(slice(*ranges[i]), starts, words, rows.data, workers.cancelled))
-
-            return workers.run(run, len(ranges))
+            for block in corpus.blocks():
+                ranges = row_ranges(block.tokens.doc_starts, BATCH_CELLS // width)
+                tasks = [partial(run, block, n_done, *rows) for rows in ranges]
+                results += workers.run(lambda i: tasks[i](), len(tasks))  # noqa: B023
+                n_done += len(block)
+        return results
 
     def proportions(self, batch: Batch) -> NDArray[np.float64]:
-        n_distinct = int(np.diff(batch.starts).max())
-        shape = (3 + 2 * n_distinct, padded(self._n_topics))
-        require_memory(4 * shape[0] * shape[1], f"A document of {n_distinct:,} different words")
+        room = int(np.diff(batch.starts).max()) + 1
+        shape = (kernels.WORK_ROWS + 2 * room, padded(self._n_topics))
+        require_memory(4 * shape[0] * shape[1], f"A document of {room - 1:,} different words")
         result = np.empty((len(batch.starts) - 1, self._n_topics))
-        scratch = aligned_zeros(shape, np.float32)
-        self._kernel.infer(
-            batch.starts, batch.words, batch.counts, scratch, result, batch.cancelled
-        )
+        scratch, norms = aligned_zeros(shape, np.float32), np.empty(room, np.float32)
+        self._kernel.infer(*batch.for_kernel(), scratch, norms, result, batch.cancelled)
         return result
 
     def log_likelihoods(
         self, batch: Batch, proportions: NDArray[np.float64]
     ) -> NDArray[np.float64]:
         result = np.empty(len(proportions))
-        self._kernel.score(batch.starts, batch.words, batch.counts, proportions, result)
+        self._kernel.score(*batch.for_kernel(), proportions, result)
         return result

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from lda_fast._base.errors import check_choice, check_integer
+from lda_fast._base.errors import NotFittedError, check_choice, check_integer
 from lda_fast._base.memory import require_memory
 from lda_fast.corpus import Tokenizer
 from lda_fast.engines import Method, Snapshot, Table
@@ -24,8 +24,10 @@ class Settings:
     n_topics: int
     method: Method
     n_iter: int
+    until_converged: bool  # and at most for n_iter passes
     start: Priors
     priors: str
+    warm: bool  # init was "auto"
     average: bool
     exact: bool
     seed: int
@@ -38,8 +40,8 @@ class Settings:
             seed=check_integer("random_state", self.seed, 0, 2**64 - 1),
         )
         check_choice("priors", self.priors, LEARNERS)
-        check_choice("average", self.average, (True, False))
-        check_choice("exact", self.exact, (True, False))
+        for name in ("until_converged", "warm", "average", "exact"):
+            check_choice(name, getattr(self, name), (True, False))
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,14 +50,14 @@ class Model:
 
     settings: Settings
     priors: Priors
-    doc_topic: Table
-    word_topic: "sparse.csr_array[np.float32]"
+    doc_topic: tuple[Table, ...]  # one after another; none if trained on a Stream
+    word_topic: Table
     averaged: tuple[int, ...]
     iteration: int
     history: tuple[dict[str, float], ...]
     state: Snapshot
-    doc_starts: NDArray[np.int64]
-    fingerprint: str
+    doc_starts: NDArray[np.int64] | None  # of a sampler's topics
+    fingerprint: str | None  # None once documents have been added
     vocabulary: tuple[str, ...] | None
     tokenizer: Tokenizer | None
 
@@ -77,24 +79,36 @@ class Model:
 
     @cached_property
     def doc_topics(self) -> NDArray[np.float64]:
-        return self._smoothed(self.doc_topic, self.priors.alpha, "doc_topic_")
+        if not self.doc_topic:
+            raise NotFittedError(
+                "a model trained on a stream keeps nothing for each document; call transform"
+            )
+        return self._smoothed(stacked(self.doc_topic), self.priors.alpha, "doc_topic_")
 
     @cached_property
     def token_topics(self) -> list[NDArray[np.uint16]]:
+        if self.doc_starts is None:
+            raise NotFittedError(
+                "only a model fitted by Gibbs sampling, and not added to since, has a topic for "
+                "each token"
+            )
         topics = self.state["topics"].view()
         topics.flags.writeable = False
         return np.split(topics, self.doc_starts[1:-1])
 
     def topic_totals(self) -> NDArray[np.float64]:
         counts = self.word_topic
+        if isinstance(counts, np.ndarray):
+            return np.asarray(counts.sum(axis=0, dtype=np.float64))
         return np.bincount(counts.indices, counts.data, self.settings.n_topics).astype(np.float64)
 
     def _smoothed(self, counts: Any, prior: Any, name: str) -> NDArray[np.float64]:
         """Rows of (mean count + prior), normalised. Built only when asked for: it can be large."""
         require_memory(8 * counts.shape[0] * counts.shape[1], f"{name}, of shape {counts.shape},")
-        counts = counts.astype(np.float64)
         result: NDArray[np.float64] = (
-            counts if isinstance(counts, np.ndarray) else counts.toarray("C")
+            counts.astype(np.float64, order="C")
+            if isinstance(counts, np.ndarray)
+            else counts.astype(np.float64).toarray("C")
         )
         result += prior * self.n_samples
         result /= result.sum(axis=1, keepdims=True)
@@ -102,14 +116,29 @@ class Model:
 
     def top_word_ids(self, n_words: int) -> list[NDArray[np.intp]]:
         """Each topic's most probable words, best first; of equals, the lowest id first."""
-        by_topic = self.word_topic.tocsc()
+        counts = self.word_topic
+        by_topic = counts if isinstance(counts, np.ndarray) else counts.tocsc()
         tops = []
         for k in range(self.settings.n_topics):
-            entries = slice(by_topic.indptr[k], by_topic.indptr[k + 1])
-            words = by_topic.indices[entries]
-            top = words[np.argsort(-by_topic.data[entries], kind="stable")[:n_words]]
+            if isinstance(by_topic, np.ndarray):
+                column = np.ascontiguousarray(by_topic[:, k])
+                place = max(self.n_words - n_words, 0)
+                words = np.flatnonzero(column >= np.partition(column, place)[place])
+                values = column[words]
+            else:
+                entries = slice(by_topic.indptr[k], by_topic.indptr[k + 1])
+                words, values = by_topic.indices[entries], by_topic.data[entries]
+            top = words[np.argsort(-values, kind="stable")[:n_words]]
             if len(top) < n_words:
                 unseen = np.setdiff1d(np.arange(min(n_words, self.n_words)), top)
                 top = np.concatenate([top, unseen])[:n_words]
             tops.append(top.astype(np.intp))
         return tops
+
+
+def stacked(tables: tuple[Table, ...]) -> Table:
+    if len(tables) == 1:
+        return tables[0]
+    if all(isinstance(table, np.ndarray) for table in tables):
+        return np.concatenate([np.asarray(table) for table in tables])
+    return sparse.csr_array(sparse.vstack([sparse.csr_array(table) for table in tables], "csr"))

@@ -60,7 +60,7 @@ def has_finite_optimum(cells: Histogram, totals: Histogram, n_tied: int) -> bool
     They push it to zero if every row has one non-zero cell, and to infinity if the rows vary no
     more than draws from one multinomial would.
     """
-    if cells.n_cells.sum() == totals.n_cells.sum():
+    if cells.n_cells.sum() <= totals.n_cells.sum() * (1 + 1e-6):
         return False
     tokens = np.bincount(cells.columns, cells.n_cells * cells.counts)
     shares = tokens[cells.columns] / tokens.sum() / n_tied

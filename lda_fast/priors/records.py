@@ -1,7 +1,7 @@
 """The priors, and the summary of an engine's counts that they are learned from."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,23 +47,32 @@ def _positive(name: str, value: object) -> NDArray[np.float64]:
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """In column `columns[i]` of a table, `n_cells[i]` cells hold `counts[i]`, never zero."""
+    """In column `columns[i]` of a table, `n_cells[i]` cells hold `counts[i]`, never zero.
+
+    From a variational method, `n_cells` are expected numbers and need not be whole.
+    """
 
     columns: NDArray[np.int64]
     counts: NDArray[np.int64]
-    n_cells: NDArray[np.int64]
+    n_cells: NDArray[np.float64]
 
     @classmethod
-    def of(cls, values: NDArray[np.int64]) -> Self:
-        """Of a table with one column."""
-        counts, n_cells = np.unique(values[values > 0], return_counts=True)
-        return cls(np.zeros(len(counts), np.int64), counts, n_cells.astype(np.int64))
+    def of(cls, values: NDArray[Any]) -> "Histogram":
+        """Of a table with one column. A real value is split between its two whole neighbours."""
+        below = np.floor(values).astype(np.int64)
+        counts = np.concatenate([below, below + 1])
+        n_cells = np.concatenate([1.0 - (values - below), 1.0 * (values - below)])
+        used = (counts > 0) & (n_cells > 0)
+        return cls(np.zeros(used.sum(), np.int64), counts[used], n_cells[used]).pooled()
 
     def pooled(self) -> "Histogram":
         """As if all the cells were in one column."""
         counts, index = np.unique(self.counts, return_inverse=True)
-        n_cells = np.bincount(index, self.n_cells, len(counts)).astype(np.int64)
+        n_cells = np.bincount(index, self.n_cells, len(counts)).astype(np.float64)
         return Histogram(np.zeros(len(counts), np.int64), counts, n_cells)
+
+    def times(self, factor: float) -> "Histogram":
+        return Histogram(self.columns, self.counts, self.n_cells * factor)
 
 
 @dataclass(frozen=True, eq=False)

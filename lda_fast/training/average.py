@@ -6,13 +6,13 @@ import numpy as np
 
 from lda_fast.engines import Counts, Table
 
-LATE_SHARE = 0.3
+LATE_SHARE = 0.5
 # Neighbouring sweeps are much alike, so more samples than this cost time and add little.
 MOST_SAMPLES = 20
 
 
 def iterations_to_average(n_iter: int) -> range:
-    """Evenly spaced over the last 30% of the run, and ending with its last iteration."""
+    """Evenly spaced over the last half of the run, and ending with its last iteration."""
     n_late = max(round(n_iter * LATE_SHARE), 1)
     return range(n_iter, n_iter - n_late, -math.ceil(n_late / MOST_SAMPLES))[::-1]
 
@@ -20,8 +20,12 @@ def iterations_to_average(n_iter: int) -> range:
 def add_counts(total: Counts | None, counts: Counts) -> Counts:
     """Add to `total`, in place where it is dense, or start a new total."""
     if total is None:
-        return Counts(*(table.astype(np.float32) for table in counts))
-    return Counts(*map(_add, total, counts))
+        return Counts(
+            None if counts.doc_topic is None else counts.doc_topic.astype(np.float32),
+            counts.word_topic.astype(np.float32),
+        )
+    assert total.doc_topic is not None and counts.doc_topic is not None  # only samplers average
+    return Counts(_add(total.doc_topic, counts.doc_topic), _add(total.word_topic, counts.word_topic))
 
 
 def _add(total: Table, table: Table) -> Table:

@@ -1,6 +1,8 @@
 """The loop that trains every method: it owns the prior schedule, averaging and the history."""
 
+import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -8,24 +10,27 @@ from scipy import sparse
 from lda_fast._base.errors import warn
 from lda_fast._base.isa import padded
 from lda_fast._base.threads import Workers
-from lda_fast.corpus import Corpus
-from lda_fast.engines import Counts, Job, Snapshot
+from lda_fast.corpus import Corpus, Stream
+from lda_fast.engines import FIRST_TOPICS, Counts, Job, Progress, Snapshot, Start
 from lda_fast.evaluation import log_joint
 from lda_fast.model import Model, Settings
-from lda_fast.priors import LEARNERS, CountSummary
+from lda_fast.priors import LEARNERS, CountSummary, Priors
 from lda_fast.training.average import add_counts, iterations_to_average
 
-# These go by the iteration's number alone, so that a run which is continued equals a longer one.
-FIRST_PRIOR_UPDATE = 10
-PRIOR_INTERVAL = 5
-HISTORY_INTERVAL = 10
+# The least beta starts at HOT_BETA, or at HOT_SHARE of the mean count in a cell if that is less.
+HOT_BETA, HOT_SHARE, COOLING = 0.1, 0.5, 0.95
+
+
+def passes_kept(start: Start | Model) -> int:
+    """The passes that need not be made again."""
+    return 0 if isinstance(start, Start) or set(start.state) == {FIRST_TOPICS} else start.iteration
 
 
 class Run:
     """A fit in progress."""
 
     def __init__(
-        self, corpus: Corpus, settings: Settings, workers: Workers, start: Snapshot | Model
+        self, corpus: Corpus | Stream, settings: Settings, workers: Workers, start: Start | Model
     ) -> None:
         self.settings = settings
         self.priors = settings.start
@@ -34,86 +39,119 @@ class Run:
         self._corpus = corpus
         self._origin = start if isinstance(start, Model) else corpus
         self._learner = LEARNERS[settings.priors]
-        self._to_average = iterations_to_average(settings.n_iter) if settings.average else range(0)
+        self._progress = Progress()
         self._averaged: list[int] = []
         self._total: Counts | None = None
-        job = Job(corpus, settings.n_topics, settings.seed, settings.exact)
-        state = start.state if isinstance(start, Model) else start
-        self._engine = settings.method.start(job, workers, state)
-        if isinstance(start, Model):
+        self._engine = settings.method.start(
+            Job(corpus, settings.n_topics, settings.seed, settings.exact, settings.warm),
+            workers,
+            start if isinstance(start, Start) else Start(state=start.state, word_topic=start.word_topic),
+        )
+        self._schedule = self._engine.schedule
+        averages = settings.average and self._schedule.averages
+        self._to_average = iterations_to_average(settings.n_iter) if averages else range(0)
+        if isinstance(start, Model) and passes_kept(start):
             self._continue_from(start)
 
     def _continue_from(self, model: Model) -> None:
         self.priors, self.iteration = model.priors, model.iteration
-        self.history = [r for r in model.history if r["iteration"] % HISTORY_INTERVAL == 0]
+        self.history = [
+            record
+            for record in model.history
+            if record["iteration"] % self._schedule.passes_per_record == 0
+            or record["iteration"] == self.settings.n_iter
+        ]
         # An average that ended before a longer run's late iterations would only drag it back.
         if model.averaged and self._to_average and model.averaged[-1] >= self._to_average[0]:
             self._averaged = list(model.averaged)
-            dense = isinstance(model.doc_topic, np.ndarray)
-            word_topic = model.word_topic.toarray() if dense else model.word_topic
-            self._total = add_counts(None, Counts(model.doc_topic, word_topic))
+            doc_topic, word_topic = model.doc_topic[0], sparse.csr_array(model.word_topic)
+            dense = isinstance(doc_topic, np.ndarray)
+            self._total = add_counts(
+                None, Counts(doc_topic, word_topic.toarray() if dense else word_topic)
+            )
 
-    def step(self) -> None:
+    def make_pass(self) -> None:
+        schedule, summary = self._schedule, None
+        done = self.iteration * schedule.steps_per_pass
+        for number in range(done + 1, done + schedule.steps_per_pass + 1):
+            self._progress, summary = self._engine.step(number, self._heated(number)), None
+            due = number >= schedule.first_prior_update and number % schedule.prior_interval == 0
+            if self._learner and due:
+                summary = self._engine.summarize(self.priors)
+                self.priors = self._learner.update(self.priors, summary)
         self.iteration += 1
-        self._engine.step(self.iteration, self.priors)
-        summary = None
-        due = self.iteration >= FIRST_PRIOR_UPDATE and self.iteration % PRIOR_INTERVAL == 0
-        if self._learner and due:
-            summary = self._engine.summarize()
-            self.priors = self._learner.update(self.priors, summary)
-        if self.iteration % HISTORY_INTERVAL == 0:
-            self._record(summary or self._engine.summarize())
+        if self.settings.until_converged and self._progress.converged:
+            self.settings = replace(self.settings, n_iter=self.iteration)
+        last = self.iteration == self.settings.n_iter
+        if last or self.iteration % schedule.passes_per_record == 0:
+            self._record(summary or self._engine.summarize(self.priors))
         if self.iteration in self._to_average:
-            self._total = add_counts(self._total, self._engine.counts())
+            self._total = add_counts(self._total, self._engine.counts(self.priors))
             self._averaged.append(self.iteration)
 
+    def _heated(self, number: int) -> Priors:
+        """A high beta lets words change topic easily, and the topics then split as it falls."""
+        if not (self._learner and self._schedule.anneals):
+            return self.priors
+        corpus = self._corpus
+        mean_count = corpus.total_weight / (corpus.n_words * self.settings.n_topics)
+        least = min(HOT_BETA, HOT_SHARE * mean_count) * COOLING**number
+        return replace(self.priors, beta=max(self.priors.beta, float(np.float32(least))))
+
     def _record(self, summary: CountSummary) -> None:
-        log_likelihood = log_joint(summary, self.priors)
-        self.history.append(
-            {
-                "iteration": self.iteration,
-                "log_likelihood": log_likelihood,
-                "log_likelihood_per_token": log_likelihood / self._corpus.n_tokens,
-                "alpha_sum": float(self.priors.alpha.sum()),
-                "beta": self.priors.beta,
-            }
-        )
+        log_likelihood, total = log_joint(summary, self.priors), self._corpus.total_weight
+        record = {
+            "iteration": self.iteration,
+            "log_likelihood": log_likelihood,
+            "log_likelihood_per_token": log_likelihood / total,
+            "alpha_sum": float(self.priors.alpha.sum()),
+            "beta": self.priors.beta,
+        }
+        if self._progress.loo_log_likelihood is not None:
+            record["loo_perplexity"] = math.exp(-self._progress.loo_log_likelihood / total)
+        self.history.append(record)
 
     def capture(self) -> Model:
         """The model so far. The run can go on without changing it."""
-        counts = add_counts(None, self._total or self._engine.counts())
+        counts = add_counts(None, self._total or self._engine.counts(self.priors))
         return self._model(counts, self._engine.snapshot())
 
     def finish(self) -> Model:
         """End the run, and free the engine before the result takes up memory."""
-        summary = self._engine.summarize()
+        summary = self._engine.summarize(self.priors)
         if not self.history or self.history[-1]["iteration"] < self.iteration:
             self._record(summary)
-        if self._learner and self.iteration >= FIRST_PRIOR_UPDATE:
+        schedule = self._schedule
+        if self._learner and self.iteration * schedule.steps_per_pass >= schedule.first_prior_update:
             for name in self._learner.undetermined(self.priors, summary):
                 warn(
                     f"These documents do not determine the size of {name}, so it was only kept "
                     f"within bounds. To choose it yourself, set {name} and priors='fixed'."
                 )
-        counts, state = self._total or self._engine.counts(), self._engine.close()
-        return self._model(counts if self._total else add_counts(None, counts), state)
+        if self._total:
+            return self._model(self._total, self._engine.close())
+        counts, state = self._engine.counts(self.priors), self._engine.close()
+        return self._model(add_counts(None, counts), state)
 
     def _model(self, counts: Counts, state: Snapshot) -> Model:
-        word_topic = sparse.csr_array(counts.word_topic)
-        for table in (counts.doc_topic, word_topic):
+        sampled = "topics" in state  # and so most of the counts are zero
+        word_topic = sparse.csr_array(counts.word_topic) if sampled else counts.word_topic
+        doc_topic = () if counts.doc_topic is None else (counts.doc_topic,)
+        for table in (*doc_topic, word_topic):
             if not isinstance(table, np.ndarray):
                 table.sort_indices()
+        corpus = self._corpus
         return Model(
             settings=self.settings,
             priors=self.priors,
-            doc_topic=counts.doc_topic,
+            doc_topic=doc_topic,
             word_topic=word_topic,
             averaged=tuple(self._averaged),
             iteration=self.iteration,
             history=tuple(self.history),
             state=state,
-            doc_starts=self._corpus.tokens.doc_starts,
-            fingerprint=self._corpus.fingerprint,
+            doc_starts=corpus.tokens.doc_starts if sampled and isinstance(corpus, Corpus) else None,
+            fingerprint=corpus.fingerprint,
             vocabulary=self._origin.vocabulary,
             tokenizer=self._origin.tokenizer,
         )
@@ -124,17 +162,16 @@ Observer = Callable[[Run], bool | None]
 
 
 def train(
-    corpus: Corpus,
+    corpus: Corpus | Stream,
     settings: Settings,
-    start: Snapshot | Model,
+    start: Start | Model,
     n_threads: int,
     observers: Sequence[Observer],
 ) -> Model:
-    """Run from a saved model, from an engine's snapshot, or at random if that is empty."""
     with Workers(n_threads, corpus.n_tokens * padded(settings.n_topics)) as workers:
         run = Run(corpus, settings, workers, start)
         stops: list[bool | None] = []
-        while run.iteration < settings.n_iter and not any(stops):
-            run.step()
+        while run.iteration < run.settings.n_iter and not any(stops):
+            run.make_pass()
             stops = [observe(run) for observe in observers]
         return run.finish()

@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -29,18 +30,29 @@ def file_in(folder: Path) -> Path:
     return found[0]
 
 
-def looks_like_ldac(lines: list[str]) -> bool:
-    return any(":" in line for line in lines[:100]) and all(
-        LINE.fullmatch(line) for line in lines[:100] if line.strip()
+def looks_like_ldac(first_lines: list[str]) -> bool:
+    return any(":" in line for line in first_lines) and all(
+        LINE.fullmatch(line) for line in first_lines if line.strip()
     )
 
 
-def read_ldac(file: Path, vocabulary_file: PathLike | None, encoding: str) -> Corpus:
-    lines = read_lines(file, encoding)
+def read_ldac(
+    file: Path, vocabulary_file: PathLike | None, encoding: str, block_size: float
+) -> Iterator[Corpus]:
+    """The documents, in blocks of about `block_size` pairs. There is always at least one block."""
     vocabulary = _read_vocabulary(file, vocabulary_file, encoding)
+    lines = enumerate(read_lines(file, encoding), 1)
+    yield _read_block(file, lines, vocabulary, block_size)
+    while len(block := _read_block(file, lines, vocabulary, block_size)):
+        yield block
+
+
+def _read_block(
+    file: Path, lines: Iterator[tuple[int, str]], vocabulary: tuple[str, ...] | None, size: float
+) -> Corpus:
     limit = MOST_PER_ROW if vocabulary is None else len(vocabulary)
     words, counts, starts = array("i"), array("q"), array("q", [0])
-    for number, line in enumerate(lines, 1):
+    for number, line in lines:
         if not line.strip():  # an empty document is written as 0
             continue
         place = f"{file}, line {number}"
@@ -60,6 +72,8 @@ def read_ldac(file: Path, vocabulary_file: PathLike | None, encoding: str) -> Co
         words.extend(ids)
         counts.extend(fields[1::2])
         starts.append(len(words))
+        if len(words) + len(starts) >= size:
+            break
     n_words = max(words, default=-1) + 1 if vocabulary is None else limit
     matrix = sparse.csr_array(
         (np.array(counts), np.array(words), np.array(starts)), shape=(len(starts) - 1, n_words)

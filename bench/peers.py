@@ -1,0 +1,79 @@
+"""Run the other tools.
+
+A peer's time is its passes alone: converting the input, starting the JVM and drawing the
+first topics are all left out.
+"""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from bench.jobs import Fit, Job
+from bench.scoring import documents
+
+OPTIMIZE_INTERVAL = 10
+
+
+def word_lists(job: Job) -> list[list[str]]:
+    """The documents as tokens, each word named by its column."""
+    names = np.arange(job.counts.shape[1]).astype(str).astype(object)
+    return [names[words].tolist() for words in documents(job.counts)]
+
+
+def in_column_order(topic_word: np.ndarray, names: list[str]) -> np.ndarray:
+    return np.asarray(topic_word)[:, np.argsort([int(name) for name in names])]
+
+
+def run_tomotopy(job: Job) -> Iterator[Fit]:
+    import tomotopy
+
+    model = tomotopy.LDAModel(k=job.n_topics, alpha=job.alpha, eta=job.beta, seed=job.seed)
+    model.optim_interval = OPTIMIZE_INTERVAL if job.learn_priors else 0
+    for words in word_lists(job):
+        model.add_doc(words)
+    model.train(0, workers=job.n_threads)
+    seconds = 0.0
+    for stop in job.stops:
+        start = time.perf_counter()
+        model.train(stop - model.global_step, workers=job.n_threads)
+        seconds += time.perf_counter() - start
+        topics = [model.get_topic_word_dist(k) for k in range(job.n_topics)]
+        yield Fit(stop, seconds, in_column_order(topics, model.used_vocabs), np.array(model.alpha))
+
+
+def mallet_home() -> Path:
+    if "MALLET_HOME" in os.environ:
+        return Path(os.environ["MALLET_HOME"])
+    if script := shutil.which("mallet"):
+        return Path(script).resolve().parents[1]
+    raise SystemExit("MALLET was not found: put `mallet` on PATH or set MALLET_HOME")
+
+
+def run_mallet(job: Job) -> Iterator[Fit]:
+    home = mallet_home()
+    n_docs, n_words = job.counts.shape
+    words = np.repeat(job.counts.indices, job.counts.data)
+    interval = OPTIMIZE_INTERVAL if job.learn_priors else 0
+    settings = (job.n_topics, job.alpha, job.beta, job.n_threads, job.seed, interval, *job.stops)
+    with tempfile.TemporaryDirectory() as folder:
+        stream = np.concatenate([[n_words, n_docs], job.counts.sum(axis=1), words])
+        stream.astype(">i4").tofile(Path(folder, "words"))
+        java = shutil.which("java", path=home / "bin") or "java"
+        driver = Path(__file__).with_name("MalletRun.java")
+        command = [java, "-Xmx8g", "-cp", home / "dist" / "*", driver, folder, *map(str, settings)]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise SystemExit(f"MALLET failed:\n{done.stderr}")
+        for stop in job.stops:
+            with Path(folder, str(stop)).open("rb") as state:
+                seconds, beta, *alpha = np.fromfile(state, ">f8", 2 + job.n_topics)
+                topics = np.fromfile(state, ">i4").astype(np.int64)
+            cells = np.bincount(topics * n_words + words, minlength=job.n_topics * n_words)
+            weights = cells.reshape(job.n_topics, n_words) + beta
+            yield Fit(stop, seconds, weights / weights.sum(axis=1, keepdims=True), np.array(alpha))

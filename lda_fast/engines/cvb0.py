@@ -1,0 +1,208 @@
+"""CVB0 on the fixed grid (see _kernels/cvb0.pxd)."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from lda_fast._base.arrays import row_ranges, starts_of
+from lda_fast._base.errors import check_number
+from lda_fast._base.isa import kernels, padded
+from lda_fast._base.memory import aligned_zeros, require_memory
+from lda_fast._base.threads import Workers
+from lda_fast.corpus.tokens import Tokens
+from lda_fast.engines.grid import TINY_CORPUS, Grid, GridPasses, check_size, count_groups
+from lda_fast.engines.histograms import expected_histogram
+from lda_fast.engines.protocol import (
+    FIRST_TOPICS,
+    Counts,
+    Job,
+    Progress,
+    Schedule,
+    Snapshot,
+    Start,
+    in_memory,
+    restored,
+)
+from lda_fast.engines.warm_start import warm_topics
+from lda_fast.priors import CountSummary, Histogram, Priors
+
+BLOCK = 12_000  # pairs
+# Rebuilding the tables clears their rounding errors, and finds the chances that priors need.
+RECOUNT_INTERVAL = 5
+BYTES_PER_PAIR = 40
+
+
+@dataclass(frozen=True)
+class CVB0:
+    """Settings for zero-order collapsed variational Bayes: `LDA(method=CVB0(tolerance=1e-4))`.
+
+    Parameters
+    ----------
+    tolerance : float
+        With `n_iter=None`, stop once a pass moves less than this share of the tokens.
+    """
+
+    name: ClassVar[str] = "cvb0"
+    streams: ClassVar[bool] = False
+    tolerance: float = 0.002
+
+    def __post_init__(self) -> None:
+        vars(self)["tolerance"] = check_number("tolerance", self.tolerance, 0, 1)
+
+    def default_passes(self, n_tokens: int) -> int:
+        return 500
+
+    def start(self, job: Job, workers: Workers, start: Start) -> "Cvb0Engine":
+        corpus, width = in_memory(job, self.name), padded(job.n_topics)
+        check_size(len(corpus), corpus.n_words)
+        pairs = corpus.tokens.counted()
+        require_memory(
+            len(pairs.words) * (2 * width + BYTES_PER_PAIR)
+            + (len(corpus) + corpus.n_words) * 16 * width,
+            f"CVB0 with {job.n_topics:,} topics for {len(pairs.words):,} non-zero counts",
+            "method='sdm' keeps nothing for each of them",
+        )
+        topics = start.topics
+        if start.state is not None:
+            topics = restored(start.state, FIRST_TOPICS, np.empty(corpus.n_tokens, np.uint16))
+        elif job.warm:
+            topics = warm_topics(job, corpus, workers)
+        if topics is None:
+            rng = np.random.default_rng([job.seed, 0])
+            topics = rng.integers(job.n_topics, size=corpus.n_tokens, dtype=np.uint16)
+        engine = Cvb0Engine(job, pairs, topics, self.tolerance, workers)
+        if start.state is not None and "shares" in start.state:
+            engine.restore(start.state)
+        else:
+            engine.share_out(corpus.tokens)
+        return engine
+
+
+class Cvb0Engine:
+    schedule = Schedule(first_prior_update=5, prior_interval=RECOUNT_INTERVAL, passes_per_record=10)
+
+    def __init__(
+        self,
+        job: Job,
+        pairs: Tokens,
+        first_topics: NDArray[np.uint16],
+        tolerance: float,
+        workers: Workers,
+    ) -> None:
+        self._job, self._workers, self._pairs = job, workers, pairs
+        self._first_topics, self._tolerance = first_topics, tolerance
+        n_pairs, width = len(pairs.words), padded(job.n_topics)
+        exact = job.exact or n_pairs < TINY_CORPUS
+        self._grid = grid = Grid(
+            pairs,
+            pairs.word_counts(),
+            workers,
+            n_groups=1 if exact else count_groups(pairs, BLOCK),
+            by_word=False,
+            interleave=1 if exact else kernels.PAIRS_IN_FLIGHT,
+        )
+        grid.place(None, 1, 0)
+        self._positions = grid.positions()
+        counts = np.empty(n_pairs, np.float32)
+        counts[self._positions] = pairs.counts
+        doc_lengths = pairs.doc_totals()
+        self._doc_lengths, self._total = Histogram.of(doc_lengths), float(doc_lengths.sum())
+        self._docs = aligned_zeros((2, len(pairs), width), np.float32)
+        self._words = aligned_zeros((2, pairs.n_words, width), np.float32)
+        self._shares = aligned_zeros((n_pairs, width), np.uint16)
+        self._measures = np.zeros((grid.n_groups**2, 2))
+        self._passes = GridPasses(grid, job, exact, workers)
+        self._kernel = kernels.Cvb0Sampler(
+            docs=self._docs,
+            words=self._words,
+            doc_lengths=doc_lengths,
+            counts=counts,
+            shares=self._shares,
+            measures=self._measures,
+            **self._passes.shared,
+        )
+        self._recounted = False
+
+    def share_out(self, tokens: Tokens) -> None:
+        """Give each pair the shares of its tokens' first topics."""
+        pairs, width = self._pairs, self._shares.shape[1]
+        for first, last in row_ranges(tokens.doc_starts):
+            own = slice(pairs.doc_starts[first], pairs.doc_starts[last])
+            given = slice(tokens.doc_starts[first], tokens.doc_starts[last])
+            keys = _keys(pairs, first, last)
+            by_key = np.argsort(keys, kind="stable")
+            rows = by_key[np.searchsorted(keys, _keys(tokens, first, last), sorter=by_key)]
+            cells = sparse.csr_array(
+                (np.ones(len(rows), np.float32), (rows, self._first_topics[given])),
+                shape=(len(keys), width),
+            ).tocoo()
+            values = np.zeros(padded(cells.nnz), np.float32)
+            values[: cells.nnz] = cells.data / np.bincount(rows)[cells.row]
+            kernels.shorten(values, short := np.empty(len(values), np.uint16))
+            self._shares[self._positions[own][cells.row], cells.col] = short[: cells.nnz]
+        self._recount()
+
+    def restore(self, state: Snapshot) -> None:
+        shares = restored(state, "shares", self._shares)
+        for first, last in row_ranges(starts_of(np.full(len(shares), shares.shape[1]))):
+            self._shares[self._positions[first:last]] = shares[first:last]
+        self._recount()
+        for name, array in self._running_sums().items():
+            array[:] = restored(state, name, array)
+        self._recounted = False
+
+    def _running_sums(self) -> Snapshot:
+        """They differ by rounding from a fresh count of the shares."""
+        return {"docs": self._docs[0], "words": self._words[0], "totals": self._passes.totals}
+
+    def _recount(self) -> None:
+        self._docs[:] = self._words[:] = self._passes.totals[:] = 0
+        self._passes.count(self._kernel)
+        self._recounted = True
+
+    def step(self, number: int, priors: Priors) -> Progress:
+        self._passes.run(self._kernel, number, priors)
+        self._recounted = False
+        if number % RECOUNT_INTERVAL == 0:
+            self._recount()
+        logs, change = map(math.fsum, self._measures.T)
+        return Progress(logs, change < self._tolerance * self._total)
+
+    def summarize(self, priors: Priors) -> CountSummary:
+        kept = {} if self._recounted else {n: a.copy() for n, a in self._running_sums().items()}
+        if kept:
+            self._recount()
+        n_topics = self._job.n_topics
+        docs, words = (
+            expected_histogram(table[0], table[1], 2 * self._total, n_topics, self._workers)
+            for table in (self._docs, self._words)
+        )
+        totals = Histogram.of(self._words[0, :, :n_topics].sum(axis=0, dtype=np.float64))
+        for name, array in kept.items():  # so that a look does not change the run
+            self._running_sums()[name][:], self._recounted = array, False
+        return CountSummary(docs, self._doc_lengths, words.pooled(), totals, self._pairs.n_words)
+
+    def counts(self, priors: Priors) -> Counts:
+        n_topics = self._job.n_topics
+        words = self._words[0, self._grid.word_rows, :n_topics]
+        return Counts(np.maximum(self._docs[0, :, :n_topics], 0), np.maximum(words, 0, out=words))
+
+    def snapshot(self) -> Snapshot:
+        require_memory(self._shares.nbytes, "A copy of CVB0's state")
+        sums = {name: array.copy() for name, array in self._running_sums().items()}
+        return {FIRST_TOPICS: self._first_topics, "shares": self._shares[self._positions], **sums}
+
+    def close(self) -> Snapshot:
+        del self._kernel, self._shares
+        return {FIRST_TOPICS: self._first_topics}
+
+
+def _keys(tokens: Tokens, first: int, last: int) -> NDArray[np.int64]:
+    """A number for the document and word of each token of documents first to last."""
+    starts = tokens.doc_starts[first : last + 1]
+    docs = np.repeat(np.arange(last - first, dtype=np.int64), np.diff(starts))
+    return docs * tokens.n_words + tokens.words[starts[0] : starts[-1]]

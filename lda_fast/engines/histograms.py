@@ -1,0 +1,73 @@
+"""Histograms of count tables, for the prior learners (see _kernels/histogram.pxd)."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lda_fast._base.isa import kernels, padded
+from lda_fast._base.memory import aligned_zeros
+from lda_fast._base.threads import Workers
+from lda_fast.priors import Histogram
+
+SMALL_COUNTS = 64  # the height of the dense part of a histogram
+
+# The small counts by topic, and the large ones as rows of (topic, count).
+Sheets = tuple[NDArray[np.int64], NDArray[np.int64]]
+Tally = Callable[[int, int, NDArray[np.int64], NDArray[np.int64]], int]
+
+
+def blank_sheets(most_large: float, n_topics: int) -> Sheets:
+    small = np.zeros((SMALL_COUNTS, padded(n_topics)), np.int64)
+    return small, np.empty((int(most_large) + 1, 2), np.int64)
+
+
+def most_large(total: float) -> float:
+    """How many cells can be large if their counts, whole or expected, sum to `total`."""
+    return total / (SMALL_COUNTS - 3)
+
+
+def merged(sheets: Sequence[Sheets], n_topics: int, unit: int = 1) -> Histogram:
+    """The result does not depend on which sheet a cell is on."""
+    smalls, larges = zip(*sheets, strict=True)
+    small, large = np.sum(smalls, axis=0)[1:, :n_topics], np.concatenate(larges)
+    rows, topics = np.nonzero(small > 0)
+    keys, n_cells = np.unique(large[:, 1] << 16 | large[:, 0], return_counts=True)
+    return Histogram(
+        np.concatenate([topics, keys & 0xFFFF]),
+        np.concatenate([rows + 1, keys >> 16]),
+        np.concatenate([small[rows, topics] / unit, n_cells]),
+    )
+
+
+def tallied(
+    tally: Tally, n_rows: int, total: float, n_topics: int, workers: Workers, unit: int = 1
+) -> Histogram:
+    """Let each thread tally a range of a table's rows. The result does not depend on the ranges."""
+    n_flushes = -(-n_rows // kernels.ROWS_PER_FLUSH)
+    cuts = np.arange(workers.n_threads + 1) * n_flushes // workers.n_threads
+    cuts = np.minimum(cuts * kernels.ROWS_PER_FLUSH, n_rows)
+
+    def part(i: int) -> Sheets:
+        n_cells = (cuts[i + 1] - cuts[i]) * n_topics
+        small, large = blank_sheets(min(most_large(total), n_cells), n_topics)
+        return small, large[: tally(cuts[i], cuts[i + 1], small, large)]
+
+    return merged(workers.run(part, workers.n_threads), n_topics, unit)
+
+
+def expected_histogram(
+    counts: NDArray[np.float32],
+    present: NDArray[np.float32] | None,
+    total: float,
+    n_topics: int,
+    workers: Workers,
+) -> Histogram:
+    """Of padded rows of expected counts, and their chances not to be empty if those are known."""
+
+    def tally(first: int, last: int, small: NDArray[np.int64], large: NDArray[np.int64]) -> int:
+        scratch = aligned_zeros((3, counts.shape[1]), np.float32)
+        chances = None if present is None else present[first:last]
+        return kernels.tally_chances(counts[first:last], chances, scratch, small, large)
+
+    return tallied(tally, len(counts), total, n_topics, workers, kernels.CERTAIN)

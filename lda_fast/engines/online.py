@@ -1,0 +1,216 @@
+"""The methods that keep nothing for each document: SDM, SCVB0, VB and SVB."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from lda_fast._base.errors import check_integer, check_number
+from lda_fast._base.isa import padded
+from lda_fast._base.memory import require_memory
+from lda_fast._base.threads import Workers
+from lda_fast.corpus import Corpus
+from lda_fast.engines.feed import Feed
+from lda_fast.engines.minibatch import Driver, Rules, Seen
+from lda_fast.engines.protocol import (
+    Counts,
+    Job,
+    Progress,
+    Schedule,
+    Snapshot,
+    Start,
+    restored,
+)
+from lda_fast.engines.warm_start import warm_topics
+from lda_fast.priors import CountSummary, Priors
+
+# Until the table has seen this many parts, or a pass, its counts say little about the priors.
+PARTS_BEFORE_PRIORS = 8
+FINAL_DOC_PASSES = 10
+BYTES_PER_WORD = 100
+
+
+@dataclass(frozen=True)
+class _Stochastic:
+    streams: ClassVar[bool] = True
+    batch_size: int | None = None
+    doc_passes: int = 3
+    offset: float = 1.0
+    decay: float = 0.51
+
+    def __post_init__(self) -> None:
+        # Stored as plain numbers, since NumPy's own do not go into JSON.
+        if self.batch_size is not None:
+            vars(self)["batch_size"] = check_integer("batch_size", self.batch_size, 1)
+        vars(self).update(
+            doc_passes=check_integer("doc_passes", self.doc_passes, 1, 10_000),
+            offset=check_number("offset", self.offset, 1, 1e9),
+            decay=check_number("decay", self.decay, 0, 1),
+        )
+
+    def default_passes(self, n_tokens: int) -> int:
+        return int(np.clip(round(math.sqrt(2e9 / n_tokens)), 3, 50))
+
+
+@dataclass(frozen=True)
+class SDM(_Stochastic):
+    """Settings for stochastic divergence minimisation: `LDA(method=SDM(batch_size=256))`.
+
+    Parameters
+    ----------
+    batch_size : int, optional
+        Documents in a batch. By default a pass has 128 batches, or more if those are large.
+    doc_passes : int
+        The most passes over a document each time it is visited.
+    offset, decay : float
+        A word that has been in t batches takes a step of (offset + t) ** -decay.
+    """
+
+    name: ClassVar[str] = "sdm"
+
+    def start(self, job: Job, workers: Workers, start: Start) -> "OnlineEngine":
+        return OnlineEngine(job, Rules("leave_one_out", "per_word", **vars(self)), workers, start)
+
+
+@dataclass(frozen=True)
+class SCVB0(_Stochastic):
+    """Settings for stochastic CVB0. `batch_size` and `doc_passes` are as for `SDM`.
+
+    Parameters
+    ----------
+    rate, offset, decay : float
+        After t batches, all words take a step of rate * (offset + t) ** -decay, and at most 1.
+    """
+
+    name: ClassVar[str] = "scvb0"
+    offset: float = 10.0
+    decay: float = 0.6
+    rate: float = 1.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        vars(self)["rate"] = check_number("rate", self.rate, 1e-9, 1e9)
+
+    def start(self, job: Job, workers: Workers, start: Start) -> "OnlineEngine":
+        return OnlineEngine(job, Rules("plain", "all_words", **vars(self)), workers, start)
+
+
+@dataclass(frozen=True)
+class SVB(_Stochastic):
+    """Settings for stochastic variational Bayes. `batch_size` and `doc_passes` are as for `SDM`.
+
+    Parameters
+    ----------
+    offset, decay : float
+        After t batches, all words take a step of (offset + t) ** -decay.
+    """
+
+    name: ClassVar[str] = "svb"
+    doc_passes: int = 100
+    offset: float = 10.0
+    decay: float = 0.7
+
+    def start(self, job: Job, workers: Workers, start: Start) -> "OnlineEngine":
+        rules = Rules("mean_field", "all_words", **vars(self))
+        return OnlineEngine(job, rules, workers, start)
+
+
+@dataclass(frozen=True)
+class VB:
+    """Settings for batch variational Bayes.
+
+    Parameters
+    ----------
+    doc_passes : int
+        The most passes over a document each time it is visited.
+    tolerance : float
+        With `n_iter=None`, stop once a pass moves less than this share of the tokens.
+    """
+
+    name: ClassVar[str] = "vb"
+    streams: ClassVar[bool] = True
+    doc_passes: int = 100
+    tolerance: float = 0.005
+
+    def __post_init__(self) -> None:
+        vars(self).update(
+            doc_passes=check_integer("doc_passes", self.doc_passes, 1, 10_000),
+            tolerance=check_number("tolerance", self.tolerance, 0, 1),
+        )
+
+    def default_passes(self, n_tokens: int) -> int:
+        return 100
+
+    def start(self, job: Job, workers: Workers, start: Start) -> "OnlineEngine":
+        rules = Rules("mean_field", "collect", self.doc_passes)
+        return OnlineEngine(job, rules, workers, start, self.tolerance)
+
+
+class OnlineEngine:
+    def __init__(
+        self, job: Job, rules: Rules, workers: Workers, start: Start, tolerance: float = 0
+    ) -> None:
+        corpus, self._tolerance = job.corpus, tolerance
+        self._batch = rules.step == "collect"
+        # The table, what is collected and the result; a Corpus also has its pairs and its result.
+        n_bytes = corpus.n_words * (4 * (2 + self._batch) * padded(job.n_topics) + BYTES_PER_WORD)
+        what = f"Fitting {job.n_topics:,} topics to {corpus.n_words:,} words"
+        require_memory(n_bytes, what)
+        if isinstance(corpus, Corpus):
+            n_bytes += 8 * corpus.n_tokens + 4 * len(corpus) * job.n_topics
+            require_memory(n_bytes, f"{what} and {len(corpus):,} documents", "a Stream needs less")
+        topics = start.topics
+        if job.warm and start.state is None and self._batch and isinstance(corpus, Corpus):
+            topics = warm_topics(job, corpus, workers)
+        self._feed = feed = Feed(corpus, job.seed)
+        self._driver = driver = Driver(feed, job.n_topics, rules, workers)
+        if start.state is not None:
+            saved = {**start.state, "word_topic": np.asarray(start.word_topic)}
+            driver.table[:] = restored(saved, "word_topic", driver.table)
+            n_batches = restored(saved, "n_batches", np.zeros(1, np.int64))[0]
+            driver.n_batches = check_integer("the saved number of batches", n_batches, 0)
+            driver.clocks[:] = restored(saved, "clocks", driver.clocks).clip(0, n_batches)
+            driver.recount()
+        elif topics is not None and isinstance(corpus, Corpus):
+            weights = corpus.tokens.weights
+            np.add.at(driver.table, (corpus.tokens.words, topics), 1 if weights is None else weights)
+            driver.recount()
+        else:
+            driver.scatter(job.seed)
+        self.schedule = Schedule(
+            steps_per_pass=feed.n_parts,
+            first_prior_update=feed.n_parts if self._batch else min(feed.n_parts, PARTS_BEFORE_PRIORS),
+            prior_interval=feed.n_parts if self._batch else 1,
+        )
+        self._seen: Seen | None = None
+        self._loo = 0.0
+
+    def step(self, number: int, priors: Priors) -> Progress:
+        epoch, index = divmod(number - 1, self._feed.n_parts)
+        seen = self._driver.measure(self._feed.part(epoch + 1, index), priors, learn=True)
+        if seen.doc_lengths.any() or index == 0:
+            self._seen = seen
+        self._loo = seen.loo_log_likelihood + (self._loo if index else 0)
+        converged = False
+        if index == self._feed.n_parts - 1:
+            converged = self._batch and self._driver.adopt_collected() < self._tolerance
+            self._driver.recount()
+        has_loo = self._driver.rules.factor == "leave_one_out"
+        return Progress(self._loo if has_loo else None, converged)
+
+    def summarize(self, priors: Priors) -> CountSummary:
+        seen = self._seen or self._driver.measure(self._feed.part(1, 0), priors, learn=False)
+        return self._driver.summary(seen)
+
+    def counts(self, priors: Priors) -> Counts:
+        driver, everything = self._driver, self._feed.everything
+        passes = max(driver.rules.doc_passes, FINAL_DOC_PASSES)
+        return Counts(driver.doc_topic(everything, priors, passes) if everything else None, driver.table)
+
+    def snapshot(self) -> Snapshot:
+        driver = self._driver
+        return {"clocks": driver.clocks.copy(), "n_batches": np.array([driver.n_batches], np.int64)}
+
+    def close(self) -> Snapshot:
+        return self.snapshot()

@@ -1,0 +1,58 @@
+"""The start that init="auto" gives: topics drawn from a short, noisy run of SDM.
+
+SDM infers each document afresh at every visit, so whole documents can change topic, which takes a
+sampler hundreds of sweeps. Its settings here are for exploring, and not for its own estimates.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lda_fast._base.isa import padded
+from lda_fast._base.memory import require_memory
+from lda_fast._base.threads import Workers
+from lda_fast.corpus import Corpus
+from lda_fast.engines.feed import Feed
+from lda_fast.engines.grid import TINY_CORPUS
+from lda_fast.engines.minibatch import Driver, Rules
+from lda_fast.engines.protocol import Job
+from lda_fast.priors import Priors
+
+RULES = Rules("leave_one_out", "per_word", doc_passes=3, decay=0.25, batches_per_pass=512)
+ALPHA_SUM = 0.5  # documents commit to a few topics
+BETA_SHARE = 0.05  # of the mean count in a cell of the word-topic table
+LEAST_PASSES, MOST_PASSES = 2, 20
+NANOSECONDS_PER_PAIR, NANOSECONDS_PER_CELL = 50, 1.15  # only their ratio to a sweep's matters
+
+
+def warm_topics(
+    job: Job, corpus: Corpus, workers: Workers, nanoseconds: float | None = None
+) -> NDArray[np.uint16] | None:
+    """A topic for each token; or None if the corpus is tiny, or too little fits in that time.
+
+    The time is by a fixed model of the costs, and never by the clock.
+    """
+    if corpus.n_tokens < TINY_CORPUS or job.n_topics == 1:
+        return None
+    feed, width = Feed(corpus, job.seed), padded(job.n_topics)
+    n_passes = MOST_PASSES // 2
+    if nanoseconds is not None:
+        per_pass = (feed.n_pairs + feed.n_words) * (NANOSECONDS_PER_PAIR + NANOSECONDS_PER_CELL * width)
+        n_passes = min(int(nanoseconds / per_pass), MOST_PASSES)
+    if n_passes < LEAST_PASSES:
+        return None
+    require_memory(4 * feed.n_words * width, f"A start for {job.n_topics:,} topics", "init='random' needs none")
+    priors = Priors(
+        np.full(job.n_topics, ALPHA_SUM / job.n_topics),
+        max(BETA_SHARE * feed.total / (feed.n_words * job.n_topics), 1e-6),
+    )
+    driver = Driver(feed, job.n_topics, RULES, workers)
+    driver.scatter(job.seed)
+    topics = np.zeros(corpus.n_tokens, np.uint16)
+    for epoch in range(1, n_passes + 1):
+        for index in range(feed.n_parts):
+            part = feed.part(epoch, index)
+            if epoch < n_passes:
+                driver.learn(part, priors)
+            else:
+                driver.learn_and_draw(part, priors, corpus.tokens, topics, job.seed)
+    return topics

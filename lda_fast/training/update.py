@@ -1,0 +1,98 @@
+"""Add documents to a fitted model: SDM on the new ones, on top of the model's own counts."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from lda_fast._base.arrays import starts_of
+from lda_fast._base.isa import padded
+from lda_fast._base.memory import require_memory
+from lda_fast._base.threads import Workers
+from lda_fast.corpus import Corpus, Stream
+from lda_fast.corpus.text import least_documents
+from lda_fast.engines import Table
+from lda_fast.engines.feed import Feed
+from lda_fast.engines.minibatch import Driver, Rules
+from lda_fast.engines.online import FINAL_DOC_PASSES
+from lda_fast.model import Model
+
+RULES = Rules("leave_one_out", "per_word", doc_passes=5, decay=0.51)
+PASSES = 5
+NEGLIGIBLE = 0.01  # of an even share; a sparse table does not take on smaller counts
+
+
+def add_documents(model: Model, corpus: Corpus | Stream, raw_text: bool, n_threads: int) -> Model:
+    if len(corpus) == 0:
+        return model
+    vocabulary, n_words = _grown_vocabulary(model, corpus, raw_text)
+    word_ids = None if vocabulary is None else {word: w for w, word in enumerate(vocabulary)}
+    corpus = corpus.aligned(n_words, word_ids, quiet=True)
+    n_topics, n_samples = model.settings.n_topics, model.n_samples
+    words = np.flatnonzero(corpus.word_totals())
+    n_rows = 6 * len(words) + isinstance(corpus, Corpus) * len(corpus)
+    require_memory(4 * n_rows * padded(n_topics), f"Adding {len(corpus):,} documents")
+
+    word_topic = _with_rows(model.word_topic, n_words)
+    doc_topic = None if isinstance(corpus, Stream) else np.zeros((len(corpus), n_topics), np.float32)
+    if len(words):
+        known = word_topic[words]
+        feed = Feed(corpus.keeping(words), model.settings.seed)
+        with Workers(n_threads, 4 * feed.n_pairs * padded(n_topics)) as workers:
+            driver = Driver(feed, n_topics, RULES, workers)
+            base = known if isinstance(known, np.ndarray) else known.toarray()
+            driver.build_on(base / np.float32(n_samples), model.topic_totals() / n_samples, n_words)
+            for epoch in range(PASSES):
+                for index in range(feed.n_parts):
+                    driver.learn(feed.part(epoch + 1, index), model.priors)
+            if feed.everything:
+                doc_topic = driver.doc_topic(feed.everything, model.priors, FINAL_DOC_PASSES)
+        word_topic = _plus(word_topic, words, driver.table * np.float32(n_samples))
+    keeps_docs = model.doc_topic and doc_topic is not None
+    return replace(
+        model,
+        word_topic=word_topic,
+        doc_topic=(*model.doc_topic, np.asarray(doc_topic) * n_samples) if keeps_docs else (),
+        state={},
+        doc_starts=None,
+        fingerprint=None,
+        vocabulary=vocabulary,
+    )
+
+
+def _grown_vocabulary(
+    model: Model, corpus: Corpus | Stream, raw_text: bool
+) -> tuple[tuple[str, ...] | None, int]:
+    """Without words on both sides, further columns are the new words."""
+    if model.word_ids is None:
+        return None, max(model.n_words, corpus.n_words)
+    if corpus.vocabulary is None:
+        return model.vocabulary, model.n_words
+    tokenizer, known = model.tokenizer, model.word_ids
+    barred = tokenizer.stop_words | tokenizer.too_common if tokenizer else frozenset()
+    used = corpus.doc_frequencies() >= (least_documents(len(corpus)) if raw_text else 1)
+    candidates = (corpus.vocabulary[w] for w in np.flatnonzero(used))
+    vocabulary = (*known, *(w for w in candidates if w not in known and w not in barred))
+    return vocabulary, len(vocabulary)
+
+
+def _with_rows(table: Table, n_rows: int) -> Table:
+    """A table of that many rows, which can be added to without changing the given one."""
+    more = n_rows - table.shape[0]
+    if isinstance(table, np.ndarray):
+        return np.pad(table, ((0, more), (0, 0)))
+    starts = np.pad(table.indptr, (0, more), "edge")
+    return sparse.csr_array((table.data, table.indices, starts), shape=(n_rows, table.shape[1]))
+
+
+def _plus(table: Table, rows: NDArray[np.intp], counts: NDArray[np.float32]) -> Table:
+    if isinstance(table, np.ndarray):
+        table[rows] += counts
+        return table
+    totals = counts.sum(axis=1, keepdims=True, dtype=np.float64)
+    counts[counts < totals * (NEGLIGIBLE / counts.shape[1])] = 0
+    counts *= (totals / counts.sum(axis=1, keepdims=True, dtype=np.float64)).astype(np.float32)
+    added, lengths = sparse.csr_array(counts), np.zeros(table.shape[0], np.int64)
+    lengths[rows] = np.diff(added.indptr)
+    return table + sparse.csr_array((added.data, added.indices, starts_of(lengths)), table.shape)
