@@ -10,9 +10,11 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 
 from bench.jobs import Fit, Job
 from bench.scoring import documents
@@ -47,6 +49,87 @@ def run_tomotopy(job: Job) -> Iterator[Fit]:
         yield Fit(stop, seconds, in_column_order(topics, model.used_vocabs), np.array(model.alpha))
 
 
+def run_topica(job: Job, sampler: str) -> Iterator[Fit]:
+    """It cannot go on from where it stopped, so each stop is a run of its own."""
+    import topica
+
+    corpus = topica.Corpus.from_documents(word_lists(job))
+    for stop in job.stops:
+        model = topica.LDA(
+            job.n_topics,
+            alpha_sum=job.alpha * job.n_topics,
+            beta=job.beta,
+            optimize_interval=OPTIMIZE_INTERVAL if job.learn_priors else 0,
+            burn_in=stop // 5,
+            seed=job.seed,
+            num_threads=job.n_threads,
+            sampler=sampler,
+        )
+        start = time.perf_counter()
+        model.fit(
+            corpus,
+            iters=stop,
+            num_samples=5,
+            sample_interval=max(stop // 50, 1),
+            keep_theta_draws=False,
+            progress=False,
+            check_every=0,
+        )
+        seconds = time.perf_counter() - start
+        topics = in_column_order(model.topic_word, model.vocabulary)
+        yield Fit(stop, seconds, topics, np.array(model.alpha))
+
+
+def run_sklearn(job: Job, learning_method: str) -> Iterator[Fit]:
+    """It learns no priors, and takes its own defaults of 1 / K."""
+    from sklearn.decomposition import LatentDirichletAllocation
+
+    class Timed(LatentDirichletAllocation):
+        def _perplexity_precomp_distr(self, *arguments, **options):
+            return 0.0
+
+        def _e_step(self, X, cal_sstats, *arguments, **options):
+            """`fit` ends by scoring the corpus, which is no part of training."""
+            if not cal_sstats:
+                return None, None
+            return super()._e_step(X, cal_sstats, *arguments, **options)
+
+    counts = job.counts.astype(np.float32)
+    for stop in job.stops:
+        model = Timed(
+            job.n_topics,
+            learning_method=learning_method,
+            max_iter=stop,
+            n_jobs=job.n_threads,
+            random_state=job.seed,
+        )
+        start = time.perf_counter()
+        weights = model.fit(counts).components_.astype(np.float64)
+        seconds = time.perf_counter() - start
+        topics = weights / weights.sum(axis=1, keepdims=True)
+        yield Fit(stop, seconds, topics, np.full(job.n_topics, model.doc_topic_prior_))
+
+
+def run_gensim(job: Job) -> Iterator[Fit]:
+    from gensim.matutils import Sparse2Corpus
+    from gensim.models import LdaModel
+
+    corpus = list(Sparse2Corpus(sparse.csr_matrix(job.counts), documents_columns=False))
+    for stop in job.stops:
+        start = time.perf_counter()
+        model = LdaModel(
+            corpus,
+            job.n_topics,
+            {w: str(w) for w in range(job.counts.shape[1])},
+            chunksize=min(2000, len(corpus) // 10),  # its default starves a small corpus of steps
+            passes=stop,
+            alpha="auto" if job.learn_priors else job.alpha,
+            eval_every=None,
+            random_state=job.seed,
+        )
+        yield Fit(stop, time.perf_counter() - start, model.get_topics(), model.alpha)
+
+
 def mallet_home() -> Path:
     if "MALLET_HOME" in os.environ:
         return Path(os.environ["MALLET_HOME"])
@@ -77,3 +160,14 @@ def run_mallet(job: Job) -> Iterator[Fit]:
             cells = np.bincount(topics * n_words + words, minlength=job.n_topics * n_words)
             weights = cells.reshape(job.n_topics, n_words) + beta
             yield Fit(stop, seconds, weights / weights.sum(axis=1, keepdims=True), np.array(alpha))
+
+
+PEERS = {
+    "mallet": run_mallet,
+    "tomotopy": run_tomotopy,
+    "topica_warp": partial(run_topica, sampler="warp"),
+    "topica_cvb0": partial(run_topica, sampler="cvb0"),
+    "sklearn_online": partial(run_sklearn, learning_method="online"),
+    "sklearn_batch": partial(run_sklearn, learning_method="batch"),
+    "gensim": run_gensim,
+}

@@ -94,10 +94,10 @@ class Cvb0Sampler(GridSampler):
         *,
         docs: NDArray[np.float32],
         words: NDArray[np.float32],
-        doc_lengths: NDArray[np.float64],
         counts: NDArray[np.float32],
+        norms: NDArray[np.float32],
         shares: NDArray[np.uint16],
-        measures: NDArray[np.float64],
+        changes: NDArray[np.float64],
         **shared: Any,
     ) -> None: ...
 
@@ -141,7 +141,7 @@ class Minibatches:
         indices: NDArray[np.int32],
         cancelled: NDArray[np.int32],
     ) -> None: ...
-    def keep_logs(self, logs: NDArray[np.float64]) -> None: ...
+    def keep_fits(self, fits: NDArray[np.float32]) -> None: ...
     def keep_doc_topic(self, doc_topic: NDArray[np.float32]) -> None: ...
     def draw_topics(
         self,

@@ -288,43 +288,42 @@ cdef class Cvb0Sampler(GridSampler):
 
     cdef float[:, :, ::1] docs
     cdef float[:, :, ::1] words
-    cdef const double[::1] doc_lengths
     cdef const float[::1] counts
+    cdef float[::1] norms
     cdef uint16_t[:, ::1] shares
-    cdef double[:, ::1] measures
+    cdef double[::1] changes
 
-    def __init__(self, *, docs, words, doc_lengths, counts, shares, measures, **shared):
-        """`docs` and `words` each hold a table of counts, and one of chances not to be empty."""
+    def __init__(self, *, docs, words, counts, norms, shares, changes, **shared):
+        """`docs` and `words` each hold a table of counts, and one of chances not to be empty.
+
+        A pass fills `norms` for each pair, and `changes` for each block.
+        """
         super().__init__(**shared)
-        self.docs, self.words, self.doc_lengths = docs, words, doc_lengths
-        self.counts, self.shares, self.measures = counts, shares, measures
-        require(len(doc_lengths) == self.token_grid.doc_starts.shape[0] - 1)
-        require(docs.shape == (2, len(doc_lengths), self.model.width))
+        self.docs, self.words = docs, words
+        self.counts, self.norms, self.shares, self.changes = counts, norms, shares, changes
+        require(docs.shape == (2, self.token_grid.doc_starts.shape[0] - 1, self.model.width))
         require(words.shape == (2, self.token_grid.places.shape[0], self.model.width))
         require(shares.shape == (self.token_grid.words.shape[0], self.model.width))
-        require(len(counts) == len(shares) and measures.shape == (self.grid.n_groups ** 2, 2))
+        require(len(counts) == len(norms) == len(shares) and len(changes) == self.grid.n_groups ** 2)
 
     cdef void visit(self, Block* block, float* scratch) noexcept nogil:
-        cdef Py_ssize_t k, first = block.tokens - &self.token_grid.tokens[0]
+        cdef Py_ssize_t first = block.tokens - &self.token_grid.tokens[0]
         cdef cvb0.Tables tables = cvb0.Tables(
-            &self.docs[0, 0, 0], &self.words[0, 0, 0], &self.docs[1, 0, 0], &self.words[1, 0, 0],
-            &self.doc_lengths[0], 0,
+            &self.docs[0, 0, 0], &self.words[0, 0, 0], &self.docs[1, 0, 0], &self.words[1, 0, 0]
         )
-        for k in range(self.model.n_topics):
-            tables.alpha_sum += self.model.alpha[k]
-        cvb0.visit_cvb0(
-            self.model, tables, block, &self.counts[0] + first,
+        self.changes[block.number] = cvb0.visit_cvb0(
+            self.model, tables, block, &self.counts[0] + first, &self.norms[0] + first,
             &self.shares[0, 0] + first * self.model.width, scratch, self.counting,
-            &self.measures[block.number, 0],
         )
 
 
 def shorten(const float[::1] values, uint16_t[::1] out):
     """Round shares to the short floats that CVB0 stores."""
     require(values.shape[0] == out.shape[0] and out.shape[0] % LANES == 0)
-    cdef Py_ssize_t b
-    for b in range(out.shape[0] // LANES):
-        lanes.lanes_store_short(&out[b * lanes.LANES], lanes.lanes_load(&values[b * lanes.LANES]))
+    cdef Py_ssize_t b, k
+    for b in range(out.shape[0] // lanes.LANES):
+        k = b * lanes.LANES
+        lanes.lanes_store_short(&out[k], lanes.lanes_shortened(lanes.lanes_load(&values[k])))
 
 
 cdef class WordTable:
@@ -374,7 +373,7 @@ cdef class Minibatches:
     cdef float[:, ::1] rows
     cdef int32_t[::1] indices
     cdef const int32_t[::1] cancelled
-    cdef double[::1] logs
+    cdef float[:, ::1] fits
     cdef float[:, ::1] doc_topic
     cdef uint16_t[::1] token_topics
     cdef const int32_t[::1] tokens
@@ -408,11 +407,11 @@ cdef class Minibatches:
             batch_words + n_pairs + 1, word_cuts, <minibatch.Member*>members,
         )
 
-    def keep_logs(self, logs):
-        """Each document's sum of leave-one-out log probabilities, in the order of the schedule."""
-        require(len(logs) == self.schedule.shape[1] - 1)
-        self.logs = logs
-        self.out.logs = &self.logs[0]
+    def keep_fits(self, fits):
+        """For each pair, in the order of the schedule: its leave-one-out probability and count."""
+        require(fits.shape == (self.schedule[1, self.schedule.shape[1] - 1], 2))
+        self.fits = fits
+        self.out.fits = &self.fits[0, 0]
 
     def keep_doc_topic(self, doc_topic):
         require(doc_topic.shape == (self.starts.shape[0] - 1, self.topics.words.n_topics))
@@ -477,10 +476,10 @@ def tally_chances(
 ):
     """As `tally_table`, for expected counts, and with `small` in units of 1 / CERTAIN.
 
-    `present` is each cell's chance not to be empty, or None. `scratch` is three rows of zeros.
+    `present` is each cell's chance not to be empty, or None. `scratch` is four rows of zeros.
     """
     require(present is None or present.shape[0] == counts.shape[0])
-    require(scratch.shape[0] == 3 and scratch.shape[1] == counts.shape[1])
+    require(scratch.shape[0] == 4 and scratch.shape[1] == counts.shape[1])
     cdef histogram.Chances chances = chances_into(small, large, scratch)
     cdef bint guess = present is None
     cdef const float* chance = &scratch[2, 0]
@@ -488,7 +487,9 @@ def tally_chances(
     with nogil:
         for row in range(counts.shape[0]):
             if guess:
-                histogram.guess_presence(&counts[row, 0], &scratch[2, 0], counts.shape[1])
+                histogram.guess_presence(
+                    &counts[row, 0], &scratch[2, 0], &scratch[3, 0], counts.shape[1]
+                )
             else:
                 chance = &present[row, 0]
             histogram.add_uncertain_row(&chances, &counts[row, 0], chance)

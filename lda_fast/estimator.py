@@ -154,9 +154,6 @@ class LDA:
         observers = self._observers(callback, checkpoint, checkpoint_every)
         corpus = _documents(data, None, settings.method.streams)
         _check_trainable(corpus)
-        if self.n_iter is None:
-            n_iter = settings.method.default_passes(corpus.n_tokens)
-            settings = dataclasses.replace(settings, n_iter=n_iter, until_converged=True)
         return self._train(corpus, settings, self._start(corpus), observers)
 
     def partial_fit(self, data: Documents) -> Self:
@@ -363,8 +360,8 @@ class LDA:
         return Settings(
             n_topics=n_topics,
             method=method,
-            n_iter=0 if self.n_iter is None else self.n_iter,  # `fit` chooses, by the corpus
-            until_converged=False,
+            n_iter=0 if self.n_iter is None else self.n_iter,  # else the method will choose
+            until_converged=self.n_iter is None,
             start=Priors.checked(alpha, self.beta, n_topics),
             priors=self.priors,
             warm=isinstance(self.init, str) and self.init == "auto",

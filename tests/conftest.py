@@ -1,16 +1,29 @@
 import pytest
 from hypothesis import settings
 
-from lda_fast import Gibbs
+from lda_fast import CVB0, SCVB0, SDM, SVB, VB, Gibbs
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+SAMPLERS = {"dense": Gibbs("dense"), "sparse": Gibbs("sparse")}
+VARIATIONAL = {method.name: method for method in (CVB0(), SDM(), SCVB0(), VB(), SVB())}
 
-@pytest.fixture(params=[Gibbs("dense"), Gibbs("sparse")], ids=["dense", "sparse"])
+
+@pytest.fixture(params=[*SAMPLERS, *VARIATIONAL])
 def method(request):
     """Every engine. The contract tests run once for each."""
-    return request.param
+    return (SAMPLERS | VARIATIONAL)[request.param]
+
+
+@pytest.fixture(params=SAMPLERS)
+def sampler(request):
+    return SAMPLERS[request.param]
+
+
+@pytest.fixture(params=VARIATIONAL)
+def variational(request):
+    return VARIATIONAL[request.param]
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import tracemalloc
 from functools import cache
 
 import numpy as np
@@ -31,11 +32,19 @@ def fixed(n_topics, **settings):
 
 
 def assert_same_fit(one, other):
-    for name in ("topic_word_", "doc_topic_", "alpha_", "beta_", "n_iter_"):
+    for name in ("topic_word_", "alpha_", "beta_", "n_iter_"):
         np.testing.assert_array_equal(getattr(one, name), getattr(other, name), err_msg=name)
-    np.testing.assert_array_equal(*(np.concatenate(m.token_topics_) for m in (one, other)))
+    for name in ("doc_topic_", "token_topics_"):
+        assert hasattr(one, name) == hasattr(other, name)
+        if hasattr(one, name):
+            np.testing.assert_array_equal(*(np.concatenate(getattr(m, name)) for m in (one, other)))
     assert one.history_ == other.history_
     assert one.vocabulary_ == other.vocabulary_
+
+
+def assert_finds(model, truth):
+    distances = np.abs(truth[:, None] - model.topic_word_).sum(axis=2) / 2
+    assert distances.min(axis=1).max() < 0.1
 
 
 def assert_rows_are_distributions(table, shape):
@@ -43,6 +52,15 @@ def assert_rows_are_distributions(table, shape):
     assert table.dtype == np.float64
     assert (table > 0).all()
     np.testing.assert_allclose(table.sum(axis=1), 1, rtol=1e-12)
+
+
+def peak_bytes(call):
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 def python(*arguments, check=True, **environment):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from helpers import assert_same_fit, fixed, python
-from lda_fast import LDA, Corpus
+from lda_fast import LDA, Corpus, Stream
 from lda_fast.cli import main
 
 TRAIN = "train docs.txt --topics 2 --output model.lda --seed 0 --priors fixed --iterations 20"
@@ -63,6 +63,15 @@ def test_train_resumes_from_its_checkpoint(run, texts):
     assert "other documents or text" in run(TRAIN + " --checkpoint run.lda --stop-words none")[2]
 
 
+def test_train_takes_a_method_and_streams(run, texts):
+    assert run(TRAIN + " --method cvb0")[0] == 0
+    assert_same_fit(LDA.load("model.lda"), fixed(2, method="cvb0").fit(texts))
+    run(TRAIN + " --stream --checkpoint run.lda --iterations 10")
+    assert "Resuming" in run(TRAIN + " --stream --checkpoint run.lda")[2]
+    assert_same_fit(LDA.load("model.lda"), fixed(2, method="sdm").fit(Stream(texts)))
+    assert "method=sdm, not gibbs" in run(TRAIN + " --checkpoint run.lda")[2]
+
+
 def test_no_input_is_overwritten(run):
     Path("docs.dat").write_text("1 0:1")
     Path("vocab.txt").write_text("cats")
@@ -82,6 +91,7 @@ def test_no_input_is_overwritten(run):
         ("train docs.txt --topics 2 --output docs.txt", "overwrite the input"),
         ("train docs.txt --topics 2 --output m --min-df many", "--min-df"),
         ("train . --topics 2 --output m", "0 LDA-C files"),
+        ("train docs.txt --topics 2 --output m --stream --method gibbs", "use --method sdm"),
         ("topics docs.txt", "not an lda_fast model"),
         ("infer absent.lda docs.txt", "absent.lda: No such file"),
         ("frobnicate", "No such command"),

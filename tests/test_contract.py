@@ -1,83 +1,21 @@
 """What every engine promises."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from scipy import sparse
 
 from helpers import (
+    assert_finds,
     assert_rows_are_distributions,
     assert_same_fit,
     fixed,
     on_the_grid,
     synthetic,
 )
-from lda_fast import LDA, Corpus, LDAWarning
-from lda_fast._base.threads import Workers
-from lda_fast.engines import Job
-from lda_fast.evaluation import log_joint
-from lda_fast.priors import Priors
-from reference.gibbs import polya
-
-
-def assert_counts_follow_the_topics(corpus, n_topics, method, priors, n_sweeps=3, exact=False):
-    with Workers(3, 10**9) as workers:
-        engine = method.start(Job(corpus, n_topics, 0, exact), workers, {})
-        for sweep in range(1, n_sweeps + 1):
-            engine.step(sweep, priors)
-        topics, counts, summary = engine.snapshot()["topics"], engine.counts(), engine.summarize()
-        totals = engine._group_totals[(engine._grid.n_groups - 1) % 4].sum(axis=0)
-    docs = np.repeat(np.arange(len(corpus)), corpus.doc_lengths)
-    tables = []
-    for table, rows in zip(counts, (docs, corpus.tokens.words), strict=True):
-        tables.append(np.zeros(table.shape, int))
-        np.add.at(tables[-1], (rows, topics), 1)
-        np.testing.assert_array_equal(sparse.csr_array(table).toarray(), tables[-1])
-    np.testing.assert_array_equal(totals[:n_topics], tables[0].sum(axis=0))
-    betas = np.full(corpus.n_words, priors.beta)
-    expected = polya(tables[0], priors.alpha) + polya(tables[1].T, betas)
-    assert log_joint(summary, priors) == pytest.approx(expected, rel=1e-6, abs=1e-4)
-
-
-@pytest.mark.parametrize("n_topics", [1, 2, 16, 17, 24, 25, 48, 60, 75, 96, 100, 128, 129, 257])
-def test_counts_follow_the_topics_on_the_grid(method, n_topics):
-    priors = Priors(np.full(n_topics, 0.1), 0.01)
-    assert_counts_follow_the_topics(Corpus.from_matrix(on_the_grid()), n_topics, method, priors)
-
-
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(
-    seed=st.integers(0, 2**32),
-    n_docs=st.integers(1, 300),
-    n_words=st.integers(1, 300),
-    n_tokens=st.sampled_from([1, 30, 2_000, 25_000, 200_000]),
-    n_topics=st.integers(1, 300),
-    alpha=st.sampled_from([1e-10, 0.01, 10, 1e4]),
-    beta=st.sampled_from([1e-10, 0.01, 10]),
-)
-def test_counts_follow_the_topics_at_any_shape(
-    method, seed, n_docs, n_words, n_tokens, n_topics, alpha, beta
-):
-    rng = np.random.default_rng(seed)
-    cells = np.outer(rng.dirichlet(np.full(n_docs, 0.3)), rng.dirichlet(np.full(n_words, 0.3)))
-    counts = rng.multinomial(n_tokens, cells.ravel() / cells.sum()).reshape(cells.shape)
-    priors = Priors(np.full(n_topics, float(alpha)), beta)
-    assert_counts_follow_the_topics(Corpus.from_matrix(counts), n_topics, method, priors)
-
-
-@pytest.mark.parametrize("exact", [False, True])
-def test_counts_above_16_bits_are_exact(method, exact):
-    corpus = Corpus.from_matrix([[140_000, 1, 0], [3, 0, 70_000]])
-    for n_topics in (1, 2, 40):
-        priors = Priors(np.full(n_topics, 0.1), 0.01)
-        assert_counts_follow_the_topics(corpus, n_topics, method, priors, exact=exact)
-
-
-def test_counts_survive_very_many_sweeps(method):
-    corpus = Corpus.from_matrix(synthetic(20, 10, 15)[0])
-    priors = Priors(np.full(40, 1e-4), 1e-6)
-    assert_counts_follow_the_topics(corpus, 40, method, priors, n_sweeps=5_000)
+from lda_fast import LDA, Gibbs, LDAWarning
 
 
 @pytest.mark.parametrize("n_topics", [12, 70])
@@ -125,9 +63,8 @@ def test_training_further_equals_a_longer_run(method, first, tmp_path):
 
 def test_the_true_topics_are_found(method):
     counts, truth = synthetic()
-    model = LDA(8, method=method, n_iter=200, random_state=0).fit(counts)
-    distances = np.abs(truth[:, None] - model.topic_word_).sum(axis=2) / 2
-    assert distances.min(axis=1).max() < 0.1
+    model = LDA(8, method=method, random_state=0).fit(counts)
+    assert_finds(model, truth)
 
 
 @pytest.mark.parametrize("row", [0, 1, 2])
@@ -140,53 +77,64 @@ def test_an_empty_document_keeps_its_row_and_gets_the_prior(method, row):
     np.testing.assert_allclose(model.doc_topic_[row], [0.25, 0.75])
     model.transform(np.ones((3, 2)))
     np.testing.assert_allclose(model.transform(counts)[row], [0.25, 0.75])
-    assert [len(topics) for topics in model.token_topics_] == counts.sum(axis=1).tolist()
-
-
-@pytest.mark.parametrize(("counts", "n_topics"), [([[1]], 2), ([[2, 1], [0, 1]], 50)])
-def test_more_topics_and_threads_than_tokens(method, counts, n_topics):
-    model = fixed(n_topics, method=method, average=False, n_jobs=8).fit(counts)
-    assert_rows_are_distributions(model.topic_word_, (n_topics, len(counts[0])))
-    unused = np.setdiff1d(np.arange(n_topics), np.concatenate(model.token_topics_))
-    assert len(unused) > 0
-    np.testing.assert_allclose(model.topic_word_[unused], 1 / len(counts[0]))
+    if isinstance(method, Gibbs):
+        assert [len(topics) for topics in model.token_topics_] == counts.sum(axis=1).tolist()
 
 
 def test_one_topic_gives_the_smoothed_word_frequencies(method):
+    """A stochastic method gets there only in the limit, unless its batch is the whole corpus."""
+    if hasattr(method, "batch_size"):
+        method = replace(method, batch_size=2, offset=1)
     model = fixed(1, method=method, beta=0.5).fit([[2, 1, 0], [4, 0, 0]])
-    np.testing.assert_allclose(model.topic_word_, [np.array([6.5, 1.5, 0.5]) / 8.5])
+    rtol = 1e-7 if isinstance(method, Gibbs) else 1e-6  # the others count in float32
+    np.testing.assert_allclose(model.topic_word_, [np.array([6.5, 1.5, 0.5]) / 8.5], rtol)
     np.testing.assert_array_equal(model.doc_topic_, [[1], [1]])
 
 
-@pytest.mark.parametrize("n_topics", [256, 257, 10_000, 65_535])
-def test_the_last_topic_is_reached_and_never_wraps(method, n_topics):
+@pytest.mark.filterwarnings("ignore::lda_fast.LDAWarning")
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
+@given(
+    seed=st.integers(0, 2**32),
+    n_docs=st.integers(1, 200),
+    n_words=st.integers(1, 200),
+    n_tokens=st.sampled_from([1, 30, 2_000, 60_000]),
+    n_topics=st.integers(1, 80),
+    alpha=st.sampled_from([1e-10, 0.01, 10, 1e10]),
+    beta=st.sampled_from([1e-10, 0.01, 1e10]),
+    priors=st.sampled_from(["fixed", "optimize"]),
+    n_iter=st.sampled_from([0, 1, 11]),
+)
+def test_any_shape_gives_distributions(
+    method, seed, n_docs, n_words, n_tokens, n_topics, alpha, beta, priors, n_iter
+):
+    rng = np.random.default_rng(seed)
+    cells = np.outer(rng.dirichlet(np.full(n_docs, 0.3)), rng.dirichlet(np.full(n_words, 0.3)))
+    counts = rng.multinomial(n_tokens, cells.ravel() / cells.sum()).reshape(cells.shape)
+    given = {"alpha": alpha, "beta": beta, "priors": priors, "n_iter": n_iter}
+    model = fixed(n_topics, method=method, **given).fit(counts)
+    assert_rows_are_distributions(model.topic_word_, (n_topics, n_words))
+    assert_rows_are_distributions(model.doc_topic_, (n_docs, n_topics))
+    assert np.isfinite([value for record in model.history_ for value in record.values()]).all()
+    totals = (model._model.doc_topic[0].sum(axis=1) / model._model.n_samples, counts.sum(axis=1))
+    np.testing.assert_allclose(*totals, rtol=1e-3, atol=1e-3)
+
+
+def test_given_topics_are_the_start(method):
+    docs, start = [["a", "b", "a"], ["c", "a"]], [[0, 1, 2], [2, 0]]
+    model = fixed(3, method=method, init=start, beta=1, n_iter=0).fit(docs)
+    expected = [[3 / 5, 1 / 5, 1 / 5], [1 / 4, 2 / 4, 1 / 4], [2 / 5, 1 / 5, 2 / 5]]
+    np.testing.assert_allclose(model.topic_word_, expected, rtol=1e-3)
+
+
+def test_a_callback_does_not_change_the_run(method):
+    counts, model = synthetic()[0], LDA(5, method=method, n_iter=12, random_state=0)
+    watched = model.fit(counts, callback=lambda step: step.model().topic_word_).history_
+    assert watched == model.fit(counts).history_
+
+
+@pytest.mark.parametrize("n_topics", [257, 65_535])
+def test_the_last_topic_is_reached(method, n_topics):
     alpha = np.full(n_topics, 1e-8)
     alpha[-1] = 100
     model = fixed(n_topics, method=method, alpha=alpha, beta=10, n_iter=5).fit([[1, 1], [1, 1]])
-    assert np.concatenate(model.token_topics_).tolist() == [n_topics - 1] * 4
-    assert model.transform([[1, 0]]).argmax() == n_topics - 1
-
-
-def test_token_topics_come_back_in_the_order_given(method):
-    rng = np.random.default_rng(0)
-    docs = [[f"w{w}" for w in rng.zipf(1.3, n) % 500] for n in rng.integers(1, 300, 1500)]
-    start = [rng.integers(0, 9, len(doc)) for doc in docs]
-    model = fixed(9, method=method, init=start, n_iter=0).fit(docs)
-    for given_topics, returned in zip(start, model.token_topics_, strict=True):
-        np.testing.assert_array_equal(given_topics, returned)
-    ids = [model.vocabulary_.index(word) for doc in docs[:20] for word in doc]
-    assert (model.topic_word_[np.concatenate(start[:20]), ids] > 0.02 / len(docs) / 20).all()
-
-
-def test_estimates_are_the_mean_of_the_late_counts(method):
-    counts, samples = synthetic()[0], []
-    fixed(5, method=method, average=False).fit(counts, callback=lambda s: samples.append(s.model()))
-    averaged = fixed(5, method=method).fit(counts)
-    late = np.mean([sample.doc_topic_ for sample in samples[14:]], axis=0)
-    np.testing.assert_allclose(averaged.doc_topic_, late, rtol=1e-12)
-    word_topic = np.zeros((counts.shape[1], 5))
-    words = np.repeat(counts.indices, counts.data)
-    for sample in samples[14:]:
-        np.add.at(word_topic, (words, np.concatenate(sample.token_topics_)), 1 / 6)
-    expected = (word_topic + 0.01) / (word_topic + 0.01).sum(axis=0)
-    np.testing.assert_allclose(averaged.topic_word_, expected.T, rtol=1e-9)
+    assert model.topic_shares_.argmax() == n_topics - 1

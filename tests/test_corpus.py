@@ -83,7 +83,7 @@ def test_repeated_entries_of_a_narrow_type_do_not_wrap():
 @pytest.mark.parametrize("make", [np.array, sparse.csr_array, sparse.csc_array, sparse.coo_array])
 @pytest.mark.parametrize(
     ("value", "cause"),
-    [(-3, "negative"), (np.nan, "finite"), (np.inf, "finite"), (0.3, "TF-IDF"), (2.5, "whole")],
+    [(-3, "negative"), (np.nan, "finite"), (np.inf, "finite")],
 )
 def test_a_bad_count_is_refused_with_its_place(make, value, cause):
     with pytest.raises(ValueError, match=f"row 2, column 1 .*{cause}"):

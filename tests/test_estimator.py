@@ -156,7 +156,7 @@ def test_training_a_little_further_keeps_the_average():
     model = fixed(5, n_iter=60).fit(counts)
     before, last_state = model.doc_topic_, fixed(5, n_iter=61, average=False).fit(counts).doc_topic_
     model.resume(counts, n_iter=61)
-    np.testing.assert_allclose(model.doc_topic_, (18 * before + last_state) / 19, rtol=1e-12)
+    np.testing.assert_allclose(model.doc_topic_, (15 * before + last_state) / 16, rtol=1e-12)
     assert model.n_iter == 61
 
 

@@ -8,7 +8,7 @@ from scipy.special import logsumexp, softmax
 from lda_fast import Corpus
 from lda_fast._base.isa import kernels
 from lda_fast._base.threads import Workers
-from lda_fast.engines import Job
+from lda_fast.engines import Job, Start
 from lda_fast.priors import Priors
 from reference.gibbs import Problem
 
@@ -59,15 +59,15 @@ def passes(problem, sweeps):
     return least_p(problem, sweeps(np.zeros_like(draws[:5_000]), 60)) >= FAILING_P
 
 
-def compiled_sweeps(problem, method, priors):
+def compiled_sweeps(problem, sampler, priors):
     """Run chain after chain on one engine, since starting an engine costs far more than a sweep."""
     corpus = Corpus.from_tokens([[f"w{w}" for w in doc] for doc in problem.docs])
     job = Job(corpus, problem.n_topics, seed=7, exact=True)
-    engine = method.start(job, Workers(1, 0), {})
-    grid, sampler, scratch = engine._grid.tokens, engine._sampler, engine._scratch[0]
+    engine = sampler.start(job, Workers(1, 0), Start())
+    grid, kernel, scratch = engine._grid.tokens, engine._sampler, engine._passes._scratch[0]
     engine.step(1, priors)
-    packed, beta_sum = engine._priors, priors.beta * problem.n_words
-    arrays = [engine._group_totals]
+    packed, beta_sum = engine._passes._priors, priors.beta * problem.n_words
+    arrays = [engine._passes.totals]
     for table in (engine._docs, engine._words):
         dense = hasattr(table, "cells")
         arrays += [table.cells] if dense else [table._counts, table._spans[:, 1]]
@@ -82,8 +82,8 @@ def compiled_sweeps(problem, method, priors):
             grid.place(0, cursors, chain, problem.n_topics, 0)
             seed = next(seeds)
             for sweep in range(n_sweeps + 1):
-                sampler.start_pass(packed, beta_sum, seed, sweep)
-                sampler.work(0, *scratch)
+                kernel.start_pass(packed, beta_sum, seed, sweep)
+                kernel.work(0, *scratch)
             grid.read_topics(0, cursors, chain)
         return topics
 
@@ -98,9 +98,9 @@ def test_the_reference_gives_the_known_values():
 
 
 @pytest.mark.parametrize("name", PROBLEMS)
-def test_kernel_samples_the_posterior(method, name):
+def test_kernel_samples_the_posterior(sampler, name):
     problem = PROBLEMS[name]
-    assert passes(problem, compiled_sweeps(problem, method, Priors(problem.alpha, problem.beta)))
+    assert passes(problem, compiled_sweeps(problem, sampler, Priors(problem.alpha, problem.beta)))
 
 
 @pytest.mark.parametrize(
@@ -114,9 +114,9 @@ def test_the_test_catches_planted_faults(fault):
 
 
 @pytest.mark.parametrize(("alpha_factor", "beta_factor"), [(1.1, 1), (1, 1.1)])
-def test_the_test_catches_a_kernel_with_a_prior_10_percent_off(method, alpha_factor, beta_factor):
+def test_the_test_catches_a_kernel_with_a_prior_10_percent_off(sampler, alpha_factor, beta_factor):
     wrong = Priors(STANDARD.alpha * alpha_factor, STANDARD.beta * beta_factor)
-    assert not passes(STANDARD, compiled_sweeps(STANDARD, method, wrong))
+    assert not passes(STANDARD, compiled_sweeps(STANDARD, sampler, wrong))
 
 
 @pytest.mark.parametrize("n_weights", [1, 5, 16, 17, 40, 100, 1000])

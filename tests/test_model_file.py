@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from helpers import assert_same_fit, fixed
-from lda_fast import LDA, Gibbs, ModelFileError
+from lda_fast import LDA, Gibbs, ModelFileError, Stream
 from lda_fast.model import archive, load_model
 from lda_fast.model.file import FORMAT_VERSION
 
@@ -31,6 +31,7 @@ def rewrite(path, change):
         archive.write_archive(file, meta, arrays)
 
 
+@pytest.mark.filterwarnings("ignore:These documents do not determine")
 @pytest.mark.parametrize("way", ["file", "pickle", "deepcopy"])
 def test_a_copy_is_whole(method, texts, tmp_path, way):
     model = LDA(3, method=method, n_iter=20, alpha=[0.1, 0.2, 0.3], random_state=2**64 - 1)
@@ -53,18 +54,33 @@ def test_an_unfitted_model_pickles():
 
 
 @pytest.mark.filterwarnings("ignore:These documents do not determine")  # true of so tiny a corpus
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-@pytest.mark.parametrize("kernel", ["dense", "sparse"])
-def test_every_format_version_still_opens(version, kernel, texts):
-    model = LDA.load(DATA / f"v{version}-{kernel}.lda")
-    expected = json.loads((DATA / f"v{version}-{kernel}.json").read_text())
+@pytest.mark.parametrize("name", sorted(file.stem for file in DATA.glob("*.lda")))
+def test_every_format_version_still_opens(name, texts):
+    model = LDA.load(DATA / f"{name}.lda")
+    expected = json.loads((DATA / f"{name}.json").read_text())
     assert model.top_words(3) == expected.pop("top_words")
     assert model.history_ == expected.pop("history")
     np.testing.assert_allclose(model.transform(texts[:6]), expected.pop("transform"), atol=1e-3)
-    for name, values in expected.items():
-        np.testing.assert_allclose(getattr(model, name)[:6], values, rtol=1e-12, err_msg=name)
+    for key, values in expected.items():
+        np.testing.assert_allclose(getattr(model, key)[:6], values, rtol=1e-12, err_msg=key)
     assert (model.n_iter_, model.seed_) == (18, 5)
-    assert model.resume(texts).n_iter_ == 20
+    if not name.endswith("added"):
+        assert model.resume(Stream(texts) if name.endswith("stream") else texts).n_iter_ == 20
+
+
+def test_every_format_version_has_a_saved_model():
+    versions = {int(file.name.split("-")[0][1:]) for file in DATA.glob("*.lda")}
+    assert versions == set(range(1, FORMAT_VERSION + 1))
+
+
+@pytest.mark.parametrize(
+    ("method", "name"), [("cvb0", "shares"), ("cvb0", "totals"), ("sdm", "clocks")]
+)
+def test_a_state_of_the_wrong_size_is_not_resumed(method, name, texts, tmp_path):
+    fixed(2, method=method, n_iter=2).fit(texts, checkpoint=tmp_path / "run")
+    rewrite(tmp_path / "run", lambda _, a: a.update({f"state/{name}": a[f"state/{name}"][1:]}))
+    with pytest.raises(ValueError, match=f"does not match .* {name}"):
+        LDA.load(tmp_path / "run").resume(texts, n_iter=4)
 
 
 def test_every_cut_and_every_changed_byte_is_caught(saved):

@@ -4,28 +4,18 @@ import os
 import signal
 import threading
 import time
-import tracemalloc
 
 import numpy as np
 import pytest
 from scipy import sparse
 
-from helpers import assert_same_fit, fixed, on_the_grid, python
+from helpers import assert_same_fit, fixed, on_the_grid, peak_bytes, python
 from lda_fast import LDA, Corpus, Gibbs
 from lda_fast._base import memory
 from lda_fast._base.threads import Workers
 from lda_fast.engines.grid import check_size
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and POSIX signals")
-
-
-def peak_bytes(call):
-    tracemalloc.start()
-    try:
-        call()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 def test_memory_is_within_16_bytes_a_token_at_any_thread_count():
@@ -116,7 +106,8 @@ def seconds_to_stop(call):
 @pytest.mark.parametrize("exact", [False, True])
 def test_ctrl_c_stops_a_long_sweep(method, exact):
     model = fixed(20_000, method=method, exact=exact, beta=10, alpha=10, n_iter=10**6)
-    assert seconds_to_stop(lambda: model.fit(np.full((20, 20), 5_000))) < 0.5
+    counts = np.full((20, 20), 5_000) if isinstance(method, Gibbs) else np.ones((100, 100))
+    assert seconds_to_stop(lambda: model.fit(counts)) < 0.5
     assert not hasattr(model, "topic_word_")
 
 

@@ -24,13 +24,14 @@ from lda_fast._kernels.lanes cimport (
     lanes_mul,
     lanes_scale,
     lanes_shift,
+    lanes_shortened,
     lanes_splat,
     lanes_store,
     lanes_store_short,
     lanes_sub,
     lanes_sum,
 )
-from lda_fast._kernels.special cimport LogSum, add_log, at_least_once, either, log_total
+from lda_fast._kernels.special cimport add_chances, add_trials
 from lda_fast._kernels.tokens cimport doc_field, field_of, word_field
 
 
@@ -46,55 +47,53 @@ cdef struct Tables:
     float* word_topic
     float* doc_present  # the chance that each cell is not empty; filled when counting
     float* word_present
-    const double* doc_lengths
-    double alpha_sum
 
 
 cdef struct Stretch:
     # What is left of a block, and what was measured on the part before it.
     const uint64_t* pairs
     const float* counts
+    float* norms  # what each pair's last update divided by
     uint16_t* shares
     float* totals  # [topic], at the start of the slice; infinite in the padding
     float* moved  # [topic], since then
     float* weights  # [PAIRS_IN_FLIGHT, topic]
-    LogSum logs  # of the leave-one-out probabilities
     double change  # the tokens' worth of share that changed topic
 
 
-cdef inline float* doc_row(
-    const Model* model, float* table, uint64_t pair
-) noexcept nogil:
-    return table + field_of(pair, doc_field(model.word_bits)) * model.width
+# The structs go by value, so that the compiler knows that no store to a row changes them.
 
 
-cdef inline float* word_row(
-    const Model* model, float* table, uint64_t pair
-) noexcept nogil:
-    return table + field_of(pair, word_field(model.word_bits)) * model.width
+cdef inline Py_ssize_t doc_of(Model model, uint64_t pair) noexcept nogil:
+    return field_of(pair, doc_field(model.word_bits))
+
+
+cdef inline Py_ssize_t word_of(Model model, uint64_t pair) noexcept nogil:
+    return field_of(pair, word_field(model.word_bits))
 
 
 cdef inline void advance(Stretch* at, Py_ssize_t n, Py_ssize_t width) noexcept nogil:
     at.pairs += n
     at.counts += n
+    at.norms += n
     at.shares += n * width
 
 
-cdef inline float weigh_pair(
-    const Model* model, const Tables* tables, const Stretch* at, Py_ssize_t j
-) noexcept nogil:
+cdef inline float weigh_pair(Model model, Tables tables, Stretch at, Py_ssize_t j) noexcept nogil:
     """Fill row j of the weights and return its sum. Meanwhile, fetch the next batch's rows."""
-    cdef const float* doc = doc_row(model, tables.doc_topic, at.pairs[j])
-    cdef const float* word = word_row(model, tables.word_topic, at.pairs[j])
-    cdef const float* later = word_row(model, tables.word_topic, at.pairs[j + PAIRS_IN_FLIGHT])
-    cdef const uint16_t* shares = at.shares + j * model.width
+    cdef Py_ssize_t b, k, width = model.width
+    cdef const float* doc = tables.doc_topic + doc_of(model, at.pairs[j]) * width
+    cdef const float* word = tables.word_topic + word_of(model, at.pairs[j]) * width
+    cdef const float* later = (
+        tables.word_topic + word_of(model, at.pairs[j + PAIRS_IN_FLIGHT]) * width
+    )
+    cdef const uint16_t* shares = at.shares + j * width
     cdef float own = min(at.counts[j], <float>1), beta_sum = model.beta_sum
     cdef lanes total = lanes_splat(0), share, weight, in_topic
-    cdef Py_ssize_t b, k
-    for b in range(model.width // LANES):
+    for b in range(width // LANES):
         k = b * LANES
         cpu_prefetch(later + k)
-        cpu_prefetch(shares + 2 * PAIRS_IN_FLIGHT * model.width + k)
+        cpu_prefetch(shares + 4 * PAIRS_IN_FLIGHT * width + k)
         share = lanes_scale(lanes_from_short(shares + k), own)
         weight = lanes_mul(
             lanes_add(lanes_excess(lanes_load(doc + k), share), lanes_load(model.alpha + k)),
@@ -102,94 +101,88 @@ cdef inline float weigh_pair(
         )
         in_topic = lanes_add(lanes_load(at.totals + k), lanes_load(at.moved + k))
         weight = lanes_div(weight, lanes_shift(lanes_excess(in_topic, share), beta_sum))
-        lanes_store(at.weights + j * model.width + k, weight)
+        lanes_store(at.weights + j * width + k, weight)
         total = lanes_add(total, weight)
     return lanes_sum(total)
 
 
-cdef inline lanes renew_pair(
-    const Model* model, const Tables* tables, const Stretch* at, Py_ssize_t j, float norm
-) noexcept nogil:
-    """Store the pair's new shares and move the counts. Returns what the topics gained."""
-    cdef float* doc = doc_row(model, tables.doc_topic, at.pairs[j])
-    cdef float* word = word_row(model, tables.word_topic, at.pairs[j])
-    cdef uint16_t* shares = at.shares + j * model.width
-    cdef const float* weights = at.weights + j * model.width
-    cdef float scale = <float>1 / norm, count = at.counts[j]
-    cdef lanes gained = lanes_splat(0), old, change
-    cdef Py_ssize_t b, k
-    for b in range(model.width // LANES):
+cdef inline float renew_pairs(Model model, Tables tables, Stretch at, Py_ssize_t n) noexcept nogil:
+    """Store the pairs' new shares and move the counts. Returns what the topics gained."""
+    cdef Py_ssize_t b, j, k, width = model.width
+    cdef float* docs[PAIRS_IN_FLIGHT]
+    cdef float* words[PAIRS_IN_FLIGHT]
+    cdef float scales[PAIRS_IN_FLIGHT]
+    cdef lanes gained = lanes_splat(0), old, change, moved
+    cdef uint16_t* share
+    for j in range(n):
+        docs[j] = tables.doc_topic + doc_of(model, at.pairs[j]) * width
+        words[j] = tables.word_topic + word_of(model, at.pairs[j]) * width
+        scales[j] = <float>1 / at.norms[j]
+    for b in range(width // LANES):
         k = b * LANES
-        old = lanes_from_short(shares + k)
-        lanes_store_short(shares + k, lanes_scale(lanes_load(weights + k), scale))
-        change = lanes_scale(lanes_sub(lanes_from_short(shares + k), old), count)
-        lanes_add_to(doc + k, change)
-        lanes_add_to(word + k, change)
-        lanes_add_to(at.moved + k, change)
-        gained = lanes_add(gained, lanes_max(change, lanes_splat(0)))
-    return gained
+        moved = lanes_load(at.moved + k)
+        for j in range(n):
+            share = at.shares + j * width + k
+            old = lanes_from_short(share)
+            change = lanes_shortened(lanes_scale(lanes_load(at.weights + j * width + k), scales[j]))
+            lanes_store_short(share, change)
+            change = lanes_scale(lanes_sub(change, old), at.counts[j])
+            lanes_add_to(docs[j] + k, change)
+            lanes_add_to(words[j] + k, change)
+            moved = lanes_add(moved, change)
+            gained = lanes_add(gained, lanes_max(change, lanes_splat(0)))
+        lanes_store(at.moved + k, moved)
+    return lanes_sum(gained)
 
 
-cdef inline void update_pairs(
-    const Model* model, const Tables* tables, Stretch* at, Py_ssize_t n
-) noexcept nogil:
-    cdef float norms[PAIRS_IN_FLIGHT]
-    cdef lanes gained = lanes_splat(0)
-    cdef double others
+cdef inline void update_pairs(Model model, Tables tables, Stretch* at, Py_ssize_t n) noexcept nogil:
     cdef Py_ssize_t j
     for j in range(n):
-        norms[j] = weigh_pair(model, tables, at, j)
-    for j in range(n):
-        gained = lanes_add(gained, renew_pair(model, tables, at, j, norms[j]))
-    at.change += lanes_sum(gained)
-    for j in range(n):
-        others = tables.doc_lengths[field_of(at.pairs[j], doc_field(model.word_bits))]
-        others -= min(at.counts[j], <float>1)
-        add_log(&at.logs, at.counts[j], norms[j] / (others + tables.alpha_sum))
+        at.norms[j] = weigh_pair(model, tables, at[0], j)
+    at.change += renew_pairs(model, tables, at[0], n)
     advance(at, n, model.width)
 
 
-cdef inline void count_pair(const Model* model, const Tables* tables, Stretch* at) noexcept nogil:
-    cdef Py_ssize_t d = field_of(at.pairs[0], doc_field(model.word_bits)) * model.width
-    cdef Py_ssize_t w = field_of(at.pairs[0], word_field(model.word_bits)) * model.width
-    cdef uint64_t later = at.pairs[PAIRS_IN_FLIGHT]
+cdef inline void count_pair(Model model, Tables tables, Stretch at) noexcept nogil:
+    cdef Py_ssize_t d = doc_of(model, at.pairs[0]) * model.width
+    cdef Py_ssize_t w = word_of(model, at.pairs[0]) * model.width
+    cdef Py_ssize_t later = word_of(model, at.pairs[PAIRS_IN_FLIGHT]) * model.width
     cdef float count = at.counts[0]
-    cdef float* present
-    cdef lanes share, chance
+    cdef float* chances = at.weights
+    cdef float* present = at.weights + model.width
+    cdef lanes share
     cdef Py_ssize_t b, k
     for b in range(model.width // LANES):
         k = b * LANES
-        cpu_prefetch(word_row(model, tables.word_topic, later) + k)
-        cpu_prefetch(word_row(model, tables.word_present, later) + k)
+        cpu_prefetch(tables.word_topic + later + k)
+        cpu_prefetch(tables.word_present + later + k)
         share = lanes_from_short(at.shares + k)
-        chance, share = at_least_once(share, count), lanes_scale(share, count)
+        lanes_store(chances + k, share)
+        lanes_store(present + k, lanes_scale(share, count == 1))
+        share = lanes_scale(share, count)
         lanes_add_to(tables.doc_topic + d + k, share)
         lanes_add_to(tables.word_topic + w + k, share)
         lanes_add_to(at.moved + k, share)
-        present = tables.doc_present + d + k
-        lanes_store(present, either(lanes_load(present), chance))
-        present = tables.word_present + w + k
-        lanes_store(present, either(lanes_load(present), chance))
-    advance(at, 1, model.width)
+    if count != 1:
+        add_trials(present, chances, count, model.width)
+    add_chances(tables.doc_present + d, present, 1, model.width)
+    add_chances(tables.word_present + w, present, 1, model.width)
 
 
-cdef inline void visit_cvb0(
+cdef inline double visit_cvb0(
     Model model,
     Tables tables,
     Block* block,
     const float* counts,
+    float* norms,
     uint16_t* shares,
     float* scratch,
     bint counting,
-    double* measures,
 ) noexcept nogil:
-    """Renew the block's shares or, when `counting`, add them to the tables.
-
-    `measures` gets the sum of the leave-one-out log probabilities, and the change.
-    """
+    """Renew the block's shares or, when `counting`, add them to the tables. Returns the change."""
     cdef Py_ssize_t k, n, _step, width = model.width, left = block.n_tokens
     cdef Stretch at = Stretch(
-        block.tokens, counts, shares, scratch, scratch + width, scratch + 2 * width, LogSum(0, 1), 0
+        block.tokens, counts, norms, shares, scratch, scratch + width, scratch + 2 * width, 0
     )
     while left > 0 and not shared_load(model.cancelled):
         for k in range(width):
@@ -199,14 +192,14 @@ cdef inline void visit_cvb0(
         left -= n
         if counting:
             for _step in range(n):
-                count_pair(&model, &tables, &at)
+                count_pair(model, tables, at)
+                advance(&at, 1, width)
         else:
             while n >= PAIRS_IN_FLIGHT and not model.exact:
-                update_pairs(&model, &tables, &at, PAIRS_IN_FLIGHT)
+                update_pairs(model, tables, &at, PAIRS_IN_FLIGHT)
                 n -= PAIRS_IN_FLIGHT
             for _step in range(n):
-                update_pairs(&model, &tables, &at, 1)
+                update_pairs(model, tables, &at, 1)
         for k in range(width):
             block.totals[k] += <int64_t>(<double>at.moved[k] * <int>TOKEN)
-    if not counting:
-        measures[0], measures[1] = log_total(&at.logs), at.change
+    return at.change

@@ -24,7 +24,7 @@ from lda_fast._kernels.lanes cimport (
     lanes_store,
     lanes_sum,
 )
-from lda_fast._kernels.special cimport at_least_once
+from lda_fast._kernels.special cimport add_trials
 
 
 cdef enum:
@@ -108,7 +108,7 @@ cdef inline void flush_chances(Chances* chances) noexcept nogil:
 
 
 cdef inline void guess_presence(
-    const float* counts, float* present, Py_ssize_t width
+    const float* counts, float* present, float* scratch, Py_ssize_t width
 ) noexcept nogil:
     """As if each of the row's tokens took a topic on its own, in proportion to the counts."""
     cdef lanes running = lanes_splat(0), share
@@ -118,4 +118,6 @@ cdef inline void guess_presence(
     cdef float total = max(lanes_sum(running), <float>1e-20)
     for b in range(width // LANES):
         share = lanes_scale(lanes_load(counts + b * LANES), <float>1 / total)
-        lanes_store(present + b * LANES, at_least_once(lanes_min(share, lanes_splat(1)), total))
+        lanes_store(scratch + b * LANES, lanes_min(share, lanes_splat(1)))
+        lanes_store(present + b * LANES, lanes_splat(0))
+    add_trials(present, scratch, total, width)

@@ -153,15 +153,23 @@ ALWAYS_INLINE float lanes_sum(lanes x) {
     return part_sum(x.parts[0]);
 }
 
-/* Round to short floats. Anything smaller becomes the least of them, 2**-31. */
+/* Round to the nearest short float; anything smaller becomes the least of them, 2**-31.
+ * This is Veltkamp's splitting, which keeps the upper twelve bits. */
+ALWAYS_INLINE lanes lanes_shortened(lanes x) {
+    x = lanes_max(x, lanes_splat(0x1p-31f));
+    lanes large = lanes_mul(x, lanes_splat((1 << SHORT_SHIFT) + 1));
+    return lanes_sub(large, lanes_sub(large, x));
+}
+
+/* x must have been shortened. */
 ALWAYS_INLINE void lanes_store_short(uint16_t *out, lanes x) {
 #if WIDTH == 8
-#define TO_SHORT(p) _mm256_srai_epi32(_mm256_sub_epi32(_mm256_castps_si256(x.parts[p]), _mm256_set1_epi32(SHORT_ZERO - 2048)), SHORT_SHIFT)
+#define TO_SHORT(p) _mm256_srli_epi32(_mm256_sub_epi32(_mm256_castps_si256(x.parts[p]), _mm256_set1_epi32(SHORT_ZERO)), SHORT_SHIFT)
     _mm256_storeu_si256((__m256i *)out, _mm256_permute4x64_epi64(_mm256_packus_epi32(TO_SHORT(0), TO_SHORT(1)), 0xD8));
 #else
-    union { float values[16]; int32_t bits[16]; } y;
-    lanes_store(y.values, lanes_max(x, lanes_splat(0x1p-31f)));
-    for (int i = 0; i < 16; i++) out[i] = (uint16_t)((y.bits[i] + 2048) >> SHORT_SHIFT);
+    union { float values[16]; uint32_t bits[16]; } y;
+    lanes_store(y.values, x);
+    for (int i = 0; i < 16; i++) out[i] = (uint16_t)(y.bits[i] >> SHORT_SHIFT);
 #endif
 }
 

@@ -23,6 +23,7 @@ cdef extern from "lanes.h" nogil:
     lanes lanes_min(lanes x, lanes y)
     lanes lanes_max(lanes x, lanes y)
     void lanes_prefix_each(lanes* x, int n)
+    lanes lanes_shortened(lanes x)
     float lanes_sum(lanes x)
     void lanes_store(float* out, lanes x)
     void lanes_store_short(uint16_t* out, lanes x)

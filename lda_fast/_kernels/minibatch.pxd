@@ -15,16 +15,9 @@ from lda_fast._kernels.cpu cimport cpu_prefetch, cpu_yield, shared_add, shared_l
 from lda_fast._kernels.document cimport Document, Pairs, Work, document_at, settle
 from lda_fast._kernels.draw cimport draw_index
 from lda_fast._kernels.histogram cimport Chances, add_uncertain_row, flush_chances
-from lda_fast._kernels.lanes cimport (
-    LANES,
-    lanes,
-    lanes_add_to,
-    lanes_load,
-    lanes_scale,
-    lanes_store,
-)
+from lda_fast._kernels.lanes cimport LANES, lanes_add_to, lanes_load, lanes_scale
 from lda_fast._kernels.random cimport next_uniform, stream_for
-from lda_fast._kernels.special cimport LogSum, add_log, at_least_once, either, log_total
+from lda_fast._kernels.special cimport add_chances, add_trials
 from lda_fast._kernels.word_rules cimport (
     ALL_WORDS,
     COLLECT,
@@ -72,7 +65,7 @@ cdef struct Batches:
 
 cdef struct Outputs:
     # Each can be NULL.
-    double* logs  # [position]: the sum of the leave-one-out log probabilities
+    float* fits  # [pair, 2], in order: a token's leave-one-out probability, and the count
     float* doc_topic  # [document, topic], without padding
     uint16_t* token_topics  # a draw for each of `tokens`, which are the same documents uncounted
     const int32_t* tokens
@@ -101,26 +94,24 @@ cdef inline void prefetch_word(
 
 cdef inline void tally_document(Thread* thread, Work work, Document doc) noexcept nogil:
     cdef float* present = work.before
-    cdef const float* shares = work.shares
-    cdef lanes chance
-    cdef Py_ssize_t b, i
+    cdef Py_ssize_t i
     memset(present, 0, work.width * sizeof(float))
     for i in range(doc.n_words):
-        for b in range(work.width // LANES):
-            chance = at_least_once(lanes_load(shares), doc.counts[i])
-            lanes_store(present + b * LANES, either(lanes_load(present + b * LANES), chance))
-            shares += LANES
+        if doc.counts[i] == 1:
+            add_chances(present, work.shares + i * work.width, 1, work.width)
+        else:
+            memcpy(work.weights, work.shares + i * work.width, work.width * sizeof(float))
+            add_trials(present, work.weights, doc.counts[i], work.width)
     add_uncertain_row(&thread.chances, work.expected, present)
 
 
-cdef inline double leave_one_out(Work work, Document doc, double alpha_sum) noexcept nogil:
-    cdef LogSum logs = LogSum(0, 1)
-    cdef double others
+cdef inline void leave_one_out(Work work, Document doc, float alpha_sum, float* out) noexcept nogil:
     cdef Py_ssize_t i
+    cdef float length = doc.length, count
     for i in range(doc.n_words):
-        others = doc.length - min(doc.counts[i], <float>1)
-        add_log(&logs, doc.counts[i], work.norms[i] / (others + alpha_sum))
-    return log_total(&logs)
+        count = doc.counts[i]
+        out[2 * i] = work.norms[i] / (length - min(count, <float>1) + alpha_sum)
+        out[2 * i + 1] = count
 
 
 cdef inline void draw_topics(
@@ -188,8 +179,8 @@ cdef inline void settle_documents(
         work.shares = run.shares + (run.offsets[position] - run.offsets[cuts[0]]) * work.width
         gather_factors(words, doc, following, work.factors)
         settle(work, doc, run.doc_passes, words.factor_rule == MEAN_FIELD)
-        if out.logs:
-            out.logs[position] = leave_one_out(work, doc, run.alpha_sum)
+        if out.fits:
+            leave_one_out(work, doc, run.alpha_sum, out.fits + 2 * run.offsets[position])
         if out.doc_topic:
             memcpy(out.doc_topic + d * work.n_topics, work.expected, work.n_topics * sizeof(float))
         if out.token_topics:

@@ -1,17 +1,19 @@
 # Functions that the variational methods need, from operations that round alike on every CPU.
 
-from libc.math cimport log
 from libc.stdint cimport uint64_t
 
 from lda_fast._kernels.lanes cimport (
+    LANES,
     lanes,
     lanes_add,
     lanes_div,
+    lanes_load,
     lanes_min,
     lanes_mul,
     lanes_scale,
     lanes_shift,
     lanes_splat,
+    lanes_store,
     lanes_sub,
 )
 
@@ -54,38 +56,31 @@ cdef inline lanes exp_digamma(lanes x) noexcept nogil:
     return lanes_mul(lanes_add(v, series), exp_minus(lanes_min(steps, lanes_splat(STEEPEST))))
 
 
-cdef inline lanes either(lanes p, lanes q) noexcept nogil:
+cdef inline void add_chances(
+    float* present, const float* chances, float factor, Py_ssize_t width
+) noexcept nogil:
     """The chance of one or both of two independent events. Tiny chances keep their precision."""
-    return lanes_add(p, lanes_mul(q, lanes_sub(lanes_splat(1), p)))
+    cdef lanes p, q
+    cdef Py_ssize_t b
+    for b in range(width // LANES):
+        p, q = lanes_load(present + b * LANES), lanes_scale(lanes_load(chances + b * LANES), factor)
+        lanes_store(present + b * LANES, lanes_add(p, lanes_mul(q, lanes_sub(lanes_splat(1), p))))
 
 
-cdef inline lanes at_least_once(lanes chance, float count) noexcept nogil:
-    """1 - (1 - chance)^count. A fraction of a trial is one that takes place with that chance."""
-    if count == 1:
-        return chance
+cdef inline void add_trials(
+    float* present, float* chances, float count, Py_ssize_t width
+) noexcept nogil:
+    """present <- 1 - (1 - present) * (1 - chances)^count. This spoils `chances`.
+
+    A fraction of a trial is one that takes place with that chance.
+    """
     cdef uint64_t whole = <uint64_t>count
-    cdef lanes result = lanes_scale(chance, count - <float>whole)
-    while whole:
-        result = either(result, lanes_scale(chance, whole & 1))
-        chance = either(chance, chance)
+    if count > <float>whole:
+        add_chances(present, chances, count - <float>whole, width)
+    while whole > 1:
+        if whole & 1:
+            add_chances(present, chances, 1, width)
+        add_chances(chances, chances, 1, width)
         whole >>= 1
-    return result
-
-
-cdef struct LogSum:
-    # Of probabilities. Most have a count of one, and those share a logarithm.
-    double total
-    double product
-
-
-cdef inline void add_log(LogSum* logs, float count, double probability) noexcept nogil:
-    if count != 1:
-        logs.total += count * log(probability)
-        return
-    logs.product *= probability
-    if logs.product < 1e-200:
-        logs.total, logs.product = log_total(logs), 1
-
-
-cdef inline double log_total(const LogSum* logs) noexcept nogil:
-    return logs.total + log(logs.product)
+    if whole:
+        add_chances(present, chances, 1, width)

@@ -8,12 +8,13 @@ from typing import Any
 import click
 import numpy as np
 
-from lda_fast import LDA, Corpus, __version__, read
+from lda_fast import LDA, Corpus, Stream, __version__, read
 from lda_fast._base.files import check_writable, replacing
 from lda_fast.cli.demo import label_topics, scipy_docstrings
 from lda_fast.corpus.readers import FORMATS, find_file, read_documents
 from lda_fast.corpus.readers.ldac import vocabulary_beside
 from lda_fast.corpus.readers.lines import read_lines
+from lda_fast.engines import METHODS
 from lda_fast.estimator import DEFAULT_CHECKPOINT_EVERY
 from lda_fast.priors import LEARNERS
 
@@ -52,7 +53,11 @@ def cli() -> None:
 @click.option("--topics", "n_topics", type=int, required=True, help="The number of topics.")
 @click.option("--output", type=PATH, required=True, help="The model file to write.")
 @click.option("--seed", "random_state", type=int, help="[default: a random one]")
-@click.option("--iterations", "n_iter", type=int, help=f"[default: {DEFAULT_N_ITER}]")
+@click.option("--iterations", "n_iter", type=int, help="[default: the method chooses]")
+@click.option(
+    "--method", type=click.Choice(list(METHODS)), help="[default: gibbs; sdm if streamed]"
+)
+@click.option("--stream", is_flag=True, help="Keep the documents on disk, and not in memory.")
 @click.option("--alpha", type=float, help="Per topic.  [default: min(0.1, 10 / topics)]")
 @click.option("--beta", type=float, help="Per word.  [default: 0.01]")
 @click.option("--priors", type=click.Choice(list(LEARNERS)), help="[default: optimize]")
@@ -75,6 +80,7 @@ def train(
     checkpoint: Path | None,
     checkpoint_every: int,
     n_words: int,
+    stream: bool,
     **options: Any,
 ) -> None:
     """Fit a model and print its topics.
@@ -86,18 +92,20 @@ def train(
     given = {name: value for name, value in options.items() if value is not None}
     for_reading = ("format", "encoding", "vocabulary", "stop_words", "min_df", "max_df")
     reading = {name: given.pop(name) for name in for_reading if name in given}
+    if stream and not METHODS[given.setdefault("method", "sdm")].streams:
+        raise ValueError(f"--method {given['method']} cannot --stream; use --method sdm")
     model = LDA(**given)
     _check_output(output, source, options["vocabulary"], options["stop_words"])
     if "stop_words" in reading:
         reading["stop_words"] = _stop_words(reading["stop_words"], reading["encoding"])
-    corpus = read(source, **reading)
+    corpus = read(source, stream=stream, **reading)
     _describe(corpus)
 
     started = time.perf_counter()
     saving: dict[str, Any] = {"checkpoint": checkpoint, "checkpoint_every": checkpoint_every}
     if checkpoint and checkpoint.exists():
-        n_iter = given.get("n_iter", DEFAULT_N_ITER)
-        model = _checkpoint_for(checkpoint, model, corpus).resume(corpus, n_iter=n_iter, **saving)
+        resumed = _checkpoint_for(checkpoint, model, corpus)
+        model = resumed.resume(corpus, n_iter=model.n_iter, **saving)
     else:
         model.fit(corpus, **saving)
     model.save(output)
@@ -167,7 +175,7 @@ def demo(n_topics: int, seed: int, n_words: int) -> None:
     _print_topics(model, n_words, label_topics(model, corpus, labels))
 
 
-def _describe(corpus: Corpus) -> None:
+def _describe(corpus: Corpus | Stream) -> None:
     click.echo(
         f"{len(corpus):,} documents, {corpus.n_words:,} words, {corpus.n_tokens:,} tokens", err=True
     )
@@ -196,12 +204,12 @@ def _stop_words(name: str, encoding: str) -> str | list[str] | None:
     return " ".join(read_lines(Path(name), encoding)).replace(",", " ").split()
 
 
-def _checkpoint_for(path: Path, wanted: LDA, corpus: Corpus) -> LDA:
+def _checkpoint_for(path: Path, wanted: LDA, corpus: Corpus | Stream) -> LDA:
     """Load a checkpoint, unless the command asks for a different model than it holds."""
     model = LDA.load(path)
     differences = [
         f"{name}={getattr(model, name)}, not {value}"
-        for name in ("n_topics", "alpha", "beta", "priors", "exact", "random_state")
+        for name in ("n_topics", "method", "alpha", "beta", "priors", "exact", "random_state")
         if (value := getattr(wanted, name)) is not None
         and not np.array_equal(getattr(model, name), value)
     ]

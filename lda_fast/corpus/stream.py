@@ -176,7 +176,9 @@ class Stream:
         n_groups, spool, n_words = self._n_groups(), self._intake.spool, self.lexicon.n_words
         (place, group), n_places = divmod(index, n_groups), n_samples // n_groups
         stretches = [
-            spool.stretch(piece, *(piece.n_docs * p // n_places for p in (place, place + 1)), n_words)
+            spool.stretch(
+                piece, *(piece.n_docs * p // n_places for p in (place, place + 1)), n_words
+            )
             for piece in spool.pieces[group::n_groups]
         ]
         return self._renumbered(Tokens.joined(stretches, n_words))

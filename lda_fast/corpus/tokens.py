@@ -188,4 +188,6 @@ def alphabetical(
 ) -> tuple[NDArray[np.int64], tuple[str, ...]]:
     """Each word's id among the kept words, or -1; and those words."""
     order = sorted(np.flatnonzero(kept).tolist(), key=vocabulary.__getitem__)
-    return places_among(np.array(order, np.intp), len(vocabulary)), tuple(vocabulary[w] for w in order)
+    return places_among(np.array(order, np.intp), len(vocabulary)), tuple(
+        vocabulary[w] for w in order
+    )

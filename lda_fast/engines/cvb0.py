@@ -8,19 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from lda_fast._base.arrays import row_ranges, starts_of
+from lda_fast._base.arrays import PIECE, row_ranges
 from lda_fast._base.errors import check_number
 from lda_fast._base.isa import kernels, padded
 from lda_fast._base.memory import aligned_zeros, require_memory
 from lda_fast._base.threads import Workers
 from lda_fast.corpus.tokens import Tokens
+from lda_fast.engines.convergence import has_converged
 from lda_fast.engines.grid import TINY_CORPUS, Grid, GridPasses, check_size, count_groups
 from lda_fast.engines.histograms import expected_histogram
 from lda_fast.engines.protocol import (
     FIRST_TOPICS,
     Counts,
     Job,
-    Progress,
     Schedule,
     Snapshot,
     Start,
@@ -33,6 +33,7 @@ from lda_fast.priors import CountSummary, Histogram, Priors
 BLOCK = 12_000  # pairs
 # Rebuilding the tables clears their rounding errors, and finds the chances that priors need.
 RECOUNT_INTERVAL = 5
+RANDOM_ROWS = 1024  # a random start deals these out, which is quicker than a row for each pair
 BYTES_PER_PAIR = 40
 
 
@@ -43,18 +44,16 @@ class CVB0:
     Parameters
     ----------
     tolerance : float
-        With `n_iter=None`, stop once a pass moves less than this share of the tokens.
+        With `n_iter=None`, stop once a pass moves less than this share of the tokens that set
+        the topics apart.
     """
 
     name: ClassVar[str] = "cvb0"
     streams: ClassVar[bool] = False
-    tolerance: float = 0.002
+    tolerance: float = 0.003
 
     def __post_init__(self) -> None:
         vars(self)["tolerance"] = check_number("tolerance", self.tolerance, 0, 1)
-
-    def default_passes(self, n_tokens: int) -> int:
-        return 500
 
     def start(self, job: Job, workers: Workers, start: Start) -> "Cvb0Engine":
         corpus, width = in_memory(job, self.name), padded(job.n_topics)
@@ -67,23 +66,29 @@ class CVB0:
             "method='sdm' keeps nothing for each of them",
         )
         topics = start.topics
-        if start.state is not None:
+        if start.state is None:
+            topics = warm_topics(job, corpus, workers) if job.warm else topics
+        elif FIRST_TOPICS not in start.state or start.state[FIRST_TOPICS].size:
             topics = restored(start.state, FIRST_TOPICS, np.empty(corpus.n_tokens, np.uint16))
-        elif job.warm:
-            topics = warm_topics(job, corpus, workers)
         if topics is None:
-            rng = np.random.default_rng([job.seed, 0])
-            topics = rng.integers(job.n_topics, size=corpus.n_tokens, dtype=np.uint16)
+            topics = np.zeros(0, np.uint16)  # which stands for a random start
         engine = Cvb0Engine(job, pairs, topics, self.tolerance, workers)
         if start.state is not None and "shares" in start.state:
             engine.restore(start.state)
-        else:
+        elif topics.size:
             engine.share_out(corpus.tokens)
+        else:
+            engine.scatter()
         return engine
 
 
 class Cvb0Engine:
-    schedule = Schedule(first_prior_update=5, prior_interval=RECOUNT_INTERVAL, passes_per_record=10)
+    schedule = Schedule(
+        default_passes=500,
+        first_prior_update=10,
+        prior_interval=RECOUNT_INTERVAL,
+        passes_per_record=10,
+    )
 
     def __init__(
         self,
@@ -109,23 +114,44 @@ class Cvb0Engine:
         self._positions = grid.positions()
         counts = np.empty(n_pairs, np.float32)
         counts[self._positions] = pairs.counts
-        doc_lengths = pairs.doc_totals()
+        self._doc_totals = doc_lengths = pairs.doc_totals()
         self._doc_lengths, self._total = Histogram.of(doc_lengths), float(doc_lengths.sum())
         self._docs = aligned_zeros((2, len(pairs), width), np.float32)
         self._words = aligned_zeros((2, pairs.n_words, width), np.float32)
         self._shares = aligned_zeros((n_pairs, width), np.uint16)
-        self._measures = np.zeros((grid.n_groups**2, 2))
+        self._norms, self._changes = np.empty(n_pairs, np.float32), np.zeros(grid.n_groups**2)
         self._passes = GridPasses(grid, job, exact, workers)
         self._kernel = kernels.Cvb0Sampler(
             docs=self._docs,
             words=self._words,
-            doc_lengths=doc_lengths,
             counts=counts,
+            norms=self._norms,
             shares=self._shares,
-            measures=self._measures,
+            changes=self._changes,
             **self._passes.shared,
         )
         self._recounted = False
+        self._alpha_sum: float | None = None  # in the last pass
+
+    def scatter(self) -> None:
+        """Start near even shares, which themselves would never change."""
+        n_topics, rng = self._job.n_topics, np.random.default_rng([self._job.seed, 0])
+        n_rows, width = min(len(self._shares), RANDOM_ROWS), self._shares.shape[1]
+        rows, short = np.zeros((n_rows, width), np.float32), np.empty((n_rows, width), np.uint16)
+        weights = (1 << 16) + rng.integers(1 << 16, size=(n_rows, n_topics))
+        rows[:, :n_topics] = weights / weights.sum(axis=1, keepdims=True)
+        kernels.shorten(rows.ravel(), short.ravel())
+        for pairs in self._ranges():
+            chosen = np.arange(pairs.start, pairs.stop)
+            if len(self._shares) > n_rows:
+                chosen = rng.integers(n_rows, size=len(chosen))
+            self._shares[self._positions[pairs]] = short[chosen]
+        self._recount()
+
+    def _ranges(self) -> list[slice]:
+        """Of pairs, short enough for a temporary copy of their shares."""
+        n_pairs, step = len(self._shares), max(4 * PIECE // self._shares.shape[1], 1)
+        return [slice(first, min(first + step, n_pairs)) for first in range(0, n_pairs, step)]
 
     def share_out(self, tokens: Tokens) -> None:
         """Give each pair the shares of its tokens' first topics."""
@@ -148,8 +174,8 @@ class Cvb0Engine:
 
     def restore(self, state: Snapshot) -> None:
         shares = restored(state, "shares", self._shares)
-        for first, last in row_ranges(starts_of(np.full(len(shares), shares.shape[1]))):
-            self._shares[self._positions[first:last]] = shares[first:last]
+        for pairs in self._ranges():
+            self._shares[self._positions[pairs]] = shares[pairs]
         self._recount()
         for name, array in self._running_sums().items():
             array[:] = restored(state, name, array)
@@ -164,13 +190,29 @@ class Cvb0Engine:
         self._passes.count(self._kernel)
         self._recounted = True
 
-    def step(self, number: int, priors: Priors) -> Progress:
+    def step(self, number: int, priors: Priors) -> bool:
         self._passes.run(self._kernel, number, priors)
-        self._recounted = False
+        self._recounted, self._alpha_sum = False, float(priors.alpha.sum())
+        moved = math.fsum(self._changes)
         if number % RECOUNT_INTERVAL == 0:
             self._recount()
-        logs, change = map(math.fsum, self._measures.T)
-        return Progress(logs, change < self._tolerance * self._total)
+        return has_converged(moved, self._words[0], self._tolerance)
+
+    def loo_log_likelihood(self) -> float | None:
+        """A token's norm is its probability times the document's other tokens and alphas."""
+        if self._alpha_sum is None:
+            return None
+        pairs, parts = self._pairs, []
+        for first, last in row_ranges(pairs.doc_starts):
+            own = slice(pairs.doc_starts[first], pairs.doc_starts[last])
+            lengths = np.repeat(
+                self._doc_totals[first:last], np.diff(pairs.doc_starts[first : last + 1])
+            )
+            others = lengths - np.minimum(pairs.counts[own], 1) + self._alpha_sum
+            parts.append(
+                np.sum(pairs.counts[own] * np.log(self._norms[self._positions[own]] / others))
+            )
+        return math.fsum(parts)
 
     def summarize(self, priors: Priors) -> CountSummary:
         kept = {} if self._recounted else {n: a.copy() for n, a in self._running_sums().items()}

@@ -12,13 +12,11 @@ from lda_fast._base.memory import require_memory
 from lda_fast._base.threads import Workers
 from lda_fast.corpus import Corpus
 from lda_fast.corpus.tokens import MOST_PER_ROW, Tokens
-from lda_fast.engines.gibbs_plan import KERNELS, Plan, plan_gibbs
-from lda_fast.engines.grid import TINY_CORPUS, Grid, GridPasses, check_size
+from lda_fast.engines.gibbs_plan import KERNELS, WARM_SWEEPS, Plan, plan_gibbs, schedule_gibbs
+from lda_fast.engines.grid import Grid, GridPasses, check_size
 from lda_fast.engines.protocol import (
     Counts,
     Job,
-    Progress,
-    Schedule,
     Snapshot,
     Start,
     in_memory,
@@ -28,7 +26,6 @@ from lda_fast.engines.tables import DenseTable, ListTable
 from lda_fast.engines.warm_start import warm_topics
 from lda_fast.priors import CountSummary, Histogram, Priors
 
-WARM_SWEEPS = 60  # what the start may cost
 BYTES_PER_TOKEN = 10  # in the grid, and its topic in the result
 BYTES_PER_WORD = 100  # for cutting the grid
 
@@ -50,9 +47,6 @@ class Gibbs:
 
     def __post_init__(self) -> None:
         check_choice("kernel", self.kernel, KERNELS)
-
-    def default_passes(self, n_tokens: int) -> int:
-        return int(np.clip(5e7 // n_tokens, 150, 500))
 
     def start(self, job: Job, workers: Workers, start: Start) -> "GibbsEngine":
         corpus = in_memory(job, self.name)
@@ -99,15 +93,8 @@ class GibbsEngine:
         topics: NDArray[np.uint16] | None,
         workers: Workers,
     ) -> None:
+        self.schedule = schedule_gibbs(job, plan, topics is not None)
         self._workers, self._n_words = workers, corpus.n_words
-        warm = job.warm and corpus.n_tokens >= TINY_CORPUS
-        self.schedule = Schedule(
-            first_prior_update=1 if warm else 10,
-            prior_interval=plan.prior_interval if warm else 5,
-            passes_per_record=10,
-            averages=True,
-            anneals=warm,
-        )
         self._doc_lengths = Histogram.of(corpus.doc_lengths)
         self._grid = Grid(
             corpus.tokens,
@@ -160,9 +147,12 @@ class GibbsEngine:
             if name in state:
                 table.restore_order(state[name])
 
-    def step(self, number: int, priors: Priors) -> Progress:
+    def step(self, number: int, priors: Priors) -> bool:
         self._passes.run(self._sampler, number, priors)
-        return Progress()
+        return False
+
+    def loo_log_likelihood(self) -> None:
+        return None
 
     def summarize(self, priors: Priors) -> CountSummary:
         docs = self._docs.histogram(self._workers)

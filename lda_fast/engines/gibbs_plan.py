@@ -1,7 +1,7 @@
-"""Choose the Gibbs kernel and the grid, from the corpus and K alone and never from the machine."""
+"""Choose the Gibbs kernel, grid and schedule from the corpus and K, and never from the machine."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from lda_fast._base.isa import kernels, padded
 from lda_fast.corpus.tokens import Tokens
 from lda_fast.engines.grid import TINY_CORPUS, count_groups
-from lda_fast.engines.protocol import Job
+from lda_fast.engines.protocol import Job, Schedule
 from lda_fast.engines.tables import ListTable
 
 KERNELS = ("auto", "dense", "sparse")
@@ -17,9 +17,12 @@ KERNELS = ("auto", "dense", "sparse")
 # Tokens in a block. Rows that move between cores cost more when they are wide, and a block of the
 # sparse kernel opens each of its runs afresh, so both pay for larger blocks.
 NARROW_BLOCK, WIDE_BLOCK, SPARSE_BLOCK = 8_192, 24_000, 40_000
+# The rest is in nanoseconds, by the same model of the costs that chooses the kernel.
 # The priors are learned as often as takes this share of the time: they and the topics pull each
-# other along. An update costs these nanoseconds, and one for each cell.
+# other along. An update costs this much, and one more for each cell.
 PRIOR_SHARE, UPDATE_COST = 0.07, 2e6
+WARM_SWEEPS = 50  # what the start may cost
+LEAST_SWEEPS, COST_PER_TOKEN, LEAST_COST, MOST_SWEEPS = 30, 2850, 1e9, 500
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Plan:
     n_groups: int
     table_bytes: int  # the count tables and their average
     sweep_cost: float  # nanoseconds, by a model
-    prior_interval: int  # sweeps
+    update_cost: float  # of the priors
 
 
 def plan_gibbs(job: Job, tokens: Tokens, word_counts: NDArray[np.int64], kernel: str) -> Plan:
@@ -54,7 +57,6 @@ def plan_gibbs(job: Job, tokens: Tokens, word_counts: NDArray[np.int64], kernel:
     narrow = padded(n_topics) <= kernels.NARROW
     block = SPARSE_BLOCK if sparse else NARROW_BLOCK if narrow else WIDE_BLOCK
     sweep_cost = n_tokens * (sparse_cost if sparse else dense_cost)
-    update_cost = UPDATE_COST + entries
     return Plan(
         sparse=sparse,
         by_word=sparse and by_word,
@@ -62,7 +64,25 @@ def plan_gibbs(job: Job, tokens: Tokens, word_counts: NDArray[np.int64], kernel:
         n_groups=1 if exact else count_groups(tokens, block),
         table_bytes=table_bytes,
         sweep_cost=sweep_cost,
-        prior_interval=min(math.ceil(update_cost / (PRIOR_SHARE * sweep_cost)), 5),
+        update_cost=UPDATE_COST + entries,
+    )
+
+
+def schedule_gibbs(job: Job, plan: Plan, has_topics: bool) -> Schedule:
+    """From a warm start the sweeps share out a fixed amount of work for each token."""
+    plain = Schedule(
+        MOST_SWEEPS, first_prior_update=10, prior_interval=5, passes_per_record=10, averages=True
+    )
+    if not job.warm or job.corpus.n_tokens < TINY_CORPUS:
+        return plain
+    n_sweeps = LEAST_SWEEPS + COST_PER_TOKEN * job.corpus.n_tokens / plan.sweep_cost
+    n_sweeps = max(n_sweeps + (0 if has_topics else WARM_SWEEPS), LEAST_COST / plan.sweep_cost)
+    return replace(
+        plain,
+        default_passes=min(5 * round(n_sweeps / 5), MOST_SWEEPS),
+        first_prior_update=1,
+        prior_interval=min(math.ceil(plan.update_cost / (PRIOR_SHARE * plan.sweep_cost)), 5),
+        anneals=True,
     )
 
 

@@ -66,7 +66,7 @@ def expected_histogram(
     """Of padded rows of expected counts, and their chances not to be empty if those are known."""
 
     def tally(first: int, last: int, small: NDArray[np.int64], large: NDArray[np.int64]) -> int:
-        scratch = aligned_zeros((3, counts.shape[1]), np.float32)
+        scratch = aligned_zeros((4, counts.shape[1]), np.float32)
         chances = None if present is None else present[first:last]
         return kernels.tally_chances(counts[first:last], chances, scratch, small, large)
 

@@ -24,6 +24,7 @@ from lda_fast.priors import CountSummary, Histogram, Priors
 
 MOST_BATCH_PAIRS, MOST_BATCH_CELLS = 1 << 15, 1 << 21  # so that a batch stays in the CPU's cache
 PAIRS_PER_TASK, MOST_TASKS = 256, 64
+SEED_WEIGHT = 3
 MOST_BATCHES_PER_CALL = 1 << 22
 
 
@@ -70,12 +71,17 @@ class Driver:
         return self._rows[:, : self.n_topics]
 
     def scatter(self, seed: int) -> None:
-        """Start near the even split, with noise to tell the topics apart."""
-        np.random.default_rng([seed, 0]).random(out=self._rows, dtype=np.float32)
+        """Start near the even split, with noise and a document each to tell the topics apart."""
+        rng = np.random.default_rng([seed, 0])
+        rng.random(out=self._rows, dtype=np.float32)
         self._rows += 0.5
         self._rows[:, self.n_topics :] = 0
         if self.rules.factor != "mean_field":  # which is so steep below 1 that noise would stick
             self._rows *= (self.feed.word_totals / self.n_topics).astype(np.float32)[:, None]
+            part = self.feed.part(1, 0)
+            docs = part.pairs.select(part.order[: self.n_topics])
+            topics = np.repeat(np.arange(len(docs)), np.diff(docs.doc_starts))
+            self._rows[docs.words, topics] += SEED_WEIGHT * docs.counts
         self.recount()
 
     def build_on(
@@ -92,12 +98,12 @@ class Driver:
         self._totals[: self.n_topics] += self._base_totals
 
     def adopt_collected(self) -> float:
-        """Replace the table by what was collected. Returns the share of tokens that moved."""
+        """Replace the table by what was collected. Returns how many tokens that moved."""
         self._rows, self._target = self._target, self._rows
         self._target -= self._rows
         moved = np.abs(self._target, out=self._target).sum(axis=0, dtype=np.float64)
         self._target[:] = 0
-        return math.fsum(moved) / (2 * self.feed.total)
+        return math.fsum(moved) / 2
 
     def learn(self, part: Part, priors: Priors) -> None:
         self._run(self._batches(part, priors, self.rules.step, self.rules.doc_passes), part)
@@ -105,11 +111,14 @@ class Driver:
     def measure(self, part: Part, priors: Priors, *, learn: bool) -> Seen:
         step = self.rules.step if learn else "none"
         batches = self._batches(part, priors, step, self.rules.doc_passes)
-        logs, lengths = np.zeros(len(part.order)), part.doc_totals[part.order]
-        if len(logs) and self.rules.factor == "leave_one_out":
-            batches.keep_logs(logs)
+        lengths, starts = part.doc_totals[part.order], part.pairs.doc_starts
+        n_pairs = (starts[part.order + 1] - starts[part.order]).sum()
+        fits = np.ones((n_pairs * (self.rules.factor == "leave_one_out"), 2), np.float32)
+        if len(fits):
+            batches.keep_fits(fits)
         sheets = self._run(batches, part, most_large(lengths.sum()))
-        return Seen(merged(sheets, self.n_topics, kernels.CERTAIN), lengths, float(logs.sum()))
+        loo = float(np.sum(np.log(fits[:, 0].copy()) * fits[:, 1], dtype=np.float64))
+        return Seen(merged(sheets, self.n_topics, kernels.CERTAIN), lengths, loo)
 
     def doc_topic(self, part: Part, priors: Priors, doc_passes: int) -> NDArray[np.float32]:
         """The documents' expected counts under the topics as they are."""
@@ -231,7 +240,9 @@ class Driver:
         starts, n_threads = part.pairs.doc_starts, self._workers.n_threads
         longest = int((starts[part.order + 1] - starts[part.order]).max(initial=1))
         shape = (2 + kernels.WORK_ROWS + longest, padded(self.n_topics))
-        require_memory(4 * math.prod(shape) * n_threads, f"A document of {longest:,} different words")
+        require_memory(
+            4 * math.prod(shape) * n_threads, f"A document of {longest:,} different words"
+        )
 
         def work(_: int) -> Sheets:
             small, large = blank_sheets(n_large or 0, self.n_topics)

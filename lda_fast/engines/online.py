@@ -11,12 +11,12 @@ from lda_fast._base.isa import padded
 from lda_fast._base.memory import require_memory
 from lda_fast._base.threads import Workers
 from lda_fast.corpus import Corpus
+from lda_fast.engines.convergence import has_converged
 from lda_fast.engines.feed import Feed
 from lda_fast.engines.minibatch import Driver, Rules, Seen
 from lda_fast.engines.protocol import (
     Counts,
     Job,
-    Progress,
     Schedule,
     Snapshot,
     Start,
@@ -27,7 +27,7 @@ from lda_fast.priors import CountSummary, Priors
 
 # Until the table has seen this many parts, or a pass, its counts say little about the priors.
 PARTS_BEFORE_PRIORS = 8
-FINAL_DOC_PASSES = 10
+FINAL_DOC_PASSES = 6
 BYTES_PER_WORD = 100
 
 
@@ -37,7 +37,7 @@ class _Stochastic:
     batch_size: int | None = None
     doc_passes: int = 3
     offset: float = 1.0
-    decay: float = 0.51
+    decay: float = 0.4
 
     def __post_init__(self) -> None:
         # Stored as plain numbers, since NumPy's own do not go into JSON.
@@ -48,9 +48,6 @@ class _Stochastic:
             offset=check_number("offset", self.offset, 1, 1e9),
             decay=check_number("decay", self.decay, 0, 1),
         )
-
-    def default_passes(self, n_tokens: int) -> int:
-        return int(np.clip(round(math.sqrt(2e9 / n_tokens)), 3, 50))
 
 
 @dataclass(frozen=True)
@@ -112,7 +109,7 @@ class SVB(_Stochastic):
     decay: float = 0.7
 
     def start(self, job: Job, workers: Workers, start: Start) -> "OnlineEngine":
-        rules = Rules("mean_field", "all_words", **vars(self))
+        rules = Rules("mean_field", "all_words", batches_per_pass=16, **vars(self))
         return OnlineEngine(job, rules, workers, start)
 
 
@@ -125,13 +122,14 @@ class VB:
     doc_passes : int
         The most passes over a document each time it is visited.
     tolerance : float
-        With `n_iter=None`, stop once a pass moves less than this share of the tokens.
+        With `n_iter=None`, stop once a pass moves less than this share of the tokens that set
+        the topics apart.
     """
 
     name: ClassVar[str] = "vb"
     streams: ClassVar[bool] = True
     doc_passes: int = 100
-    tolerance: float = 0.005
+    tolerance: float = 0.01
 
     def __post_init__(self) -> None:
         vars(self).update(
@@ -139,12 +137,14 @@ class VB:
             tolerance=check_number("tolerance", self.tolerance, 0, 1),
         )
 
-    def default_passes(self, n_tokens: int) -> int:
-        return 100
-
     def start(self, job: Job, workers: Workers, start: Start) -> "OnlineEngine":
         rules = Rules("mean_field", "collect", self.doc_passes)
         return OnlineEngine(job, rules, workers, start, self.tolerance)
+
+
+def _default_passes(n_pairs: int) -> int:
+    """A larger corpus makes more steps in a pass: 20 passes for 2.5 million pairs, 2 for 250."""
+    return int(np.clip(round(math.sqrt(1e9 / n_pairs)), 2, 50))
 
 
 class OnlineEngine:
@@ -161,7 +161,12 @@ class OnlineEngine:
             n_bytes += 8 * corpus.n_tokens + 4 * len(corpus) * job.n_topics
             require_memory(n_bytes, f"{what} and {len(corpus):,} documents", "a Stream needs less")
         topics = start.topics
-        if job.warm and start.state is None and self._batch and isinstance(corpus, Corpus):
+        if (
+            job.warm
+            and start.state is None
+            and rules.factor == "mean_field"
+            and isinstance(corpus, Corpus)
+        ):
             topics = warm_topics(job, corpus, workers)
         self._feed = feed = Feed(corpus, job.seed)
         self._driver = driver = Driver(feed, job.n_topics, rules, workers)
@@ -174,30 +179,38 @@ class OnlineEngine:
             driver.recount()
         elif topics is not None and isinstance(corpus, Corpus):
             weights = corpus.tokens.weights
-            np.add.at(driver.table, (corpus.tokens.words, topics), 1 if weights is None else weights)
+            np.add.at(
+                driver.table, (corpus.tokens.words, topics), 1 if weights is None else weights
+            )
             driver.recount()
         else:
             driver.scatter(job.seed)
         self.schedule = Schedule(
+            default_passes=100 if self._batch else _default_passes(feed.n_pairs),
             steps_per_pass=feed.n_parts,
-            first_prior_update=feed.n_parts if self._batch else min(feed.n_parts, PARTS_BEFORE_PRIORS),
+            first_prior_update=feed.n_parts
+            if self._batch
+            else min(feed.n_parts, PARTS_BEFORE_PRIORS),
             prior_interval=feed.n_parts if self._batch else 1,
         )
         self._seen: Seen | None = None
         self._loo = 0.0
 
-    def step(self, number: int, priors: Priors) -> Progress:
+    def step(self, number: int, priors: Priors) -> bool:
         epoch, index = divmod(number - 1, self._feed.n_parts)
         seen = self._driver.measure(self._feed.part(epoch + 1, index), priors, learn=True)
         if seen.doc_lengths.any() or index == 0:
             self._seen = seen
         self._loo = seen.loo_log_likelihood + (self._loo if index else 0)
-        converged = False
-        if index == self._feed.n_parts - 1:
-            converged = self._batch and self._driver.adopt_collected() < self._tolerance
-            self._driver.recount()
-        has_loo = self._driver.rules.factor == "leave_one_out"
-        return Progress(self._loo if has_loo else None, converged)
+        if index < self._feed.n_parts - 1:
+            return False
+        driver = self._driver
+        moved = driver.adopt_collected() if self._batch else math.inf
+        driver.recount()
+        return self._batch and has_converged(moved, driver.table, self._tolerance)
+
+    def loo_log_likelihood(self) -> float | None:
+        return self._loo if self._seen and self._driver.rules.factor == "leave_one_out" else None
 
     def summarize(self, priors: Priors) -> CountSummary:
         seen = self._seen or self._driver.measure(self._feed.part(1, 0), priors, learn=False)
@@ -206,7 +219,9 @@ class OnlineEngine:
     def counts(self, priors: Priors) -> Counts:
         driver, everything = self._driver, self._feed.everything
         passes = max(driver.rules.doc_passes, FINAL_DOC_PASSES)
-        return Counts(driver.doc_topic(everything, priors, passes) if everything else None, driver.table)
+        return Counts(
+            driver.doc_topic(everything, priors, passes) if everything else None, driver.table
+        )
 
     def snapshot(self) -> Snapshot:
         driver = self._driver

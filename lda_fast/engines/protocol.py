@@ -46,6 +46,7 @@ class Start:
 class Schedule:
     """In steps, and by their number alone, so that a run which is continued equals a longer one."""
 
+    default_passes: int  # or at most, for a method that converges
     steps_per_pass: int = 1
     first_prior_update: int = 1
     prior_interval: int = 1
@@ -54,20 +55,19 @@ class Schedule:
     anneals: bool = False  # a learned beta is at first kept high
 
 
-class Progress(NamedTuple):
-    """What an engine measured in the pass so far."""
-
-    loo_log_likelihood: float | None = None  # of each token given all the others, summed
-    converged: bool = False
-
-
 class Engine(Protocol):
     """The state of one fit. It changes in place."""
 
     schedule: Schedule
 
-    def step(self, number: int, priors: Priors) -> Progress:
-        """Make a pass over the corpus, or the next part of one. Steps count from 1."""
+    def step(self, number: int, priors: Priors) -> bool:
+        """Make a pass over the corpus, or the next part of one. Steps count from 1.
+
+        Returns whether the fit has converged.
+        """
+
+    def loo_log_likelihood(self) -> float | None:
+        """Of each token given all the others, summed over the last pass; if the method has it."""
 
     def summarize(self, priors: Priors) -> CountSummary: ...
 
@@ -88,9 +88,6 @@ class Method(Protocol):
     streams: ClassVar[bool]  # whether it takes a Stream
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
-    def default_passes(self, n_tokens: int) -> int:
-        """The passes to make, or at most, if the user names no number."""
-
     def start(self, job: Job, workers: Workers, start: Start) -> Engine: ...
 
 
@@ -108,7 +105,7 @@ def restored(state: Snapshot, name: str, like: NDArray[Any]) -> NDArray[Any]:
     if (
         saved is None
         or (saved.shape, saved.dtype) != (like.shape, like.dtype)
-        or not np.isfinite([saved.min(), saved.max()]).all()
+        or not np.isfinite([saved.min(initial=0), saved.max(initial=0)]).all()
     ):
         raise ValueError(f"the saved state does not match these documents: {name} is not valid")
     return saved

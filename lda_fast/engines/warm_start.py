@@ -17,9 +17,9 @@ from lda_fast.engines.minibatch import Driver, Rules
 from lda_fast.engines.protocol import Job
 from lda_fast.priors import Priors
 
-RULES = Rules("leave_one_out", "per_word", doc_passes=3, decay=0.25, batches_per_pass=512)
+RULES = Rules("leave_one_out", "per_word", doc_passes=3, decay=0.2, batches_per_pass=512)
 ALPHA_SUM = 0.5  # documents commit to a few topics
-BETA_SHARE = 0.05  # of the mean count in a cell of the word-topic table
+BETA_SHARE = 0.06  # of the mean count in a cell of the word-topic table
 LEAST_PASSES, MOST_PASSES = 2, 20
 NANOSECONDS_PER_PAIR, NANOSECONDS_PER_CELL = 50, 1.15  # only their ratio to a sweep's matters
 
@@ -36,11 +36,15 @@ def warm_topics(
     feed, width = Feed(corpus, job.seed), padded(job.n_topics)
     n_passes = MOST_PASSES // 2
     if nanoseconds is not None:
-        per_pass = (feed.n_pairs + feed.n_words) * (NANOSECONDS_PER_PAIR + NANOSECONDS_PER_CELL * width)
+        per_pass = (feed.n_pairs + feed.n_words) * (
+            NANOSECONDS_PER_PAIR + NANOSECONDS_PER_CELL * width
+        )
         n_passes = min(int(nanoseconds / per_pass), MOST_PASSES)
     if n_passes < LEAST_PASSES:
         return None
-    require_memory(4 * feed.n_words * width, f"A start for {job.n_topics:,} topics", "init='random' needs none")
+    require_memory(
+        4 * feed.n_words * width, f"A start for {job.n_topics:,} topics", "init='random' needs none"
+    )
     priors = Priors(
         np.full(job.n_topics, ALPHA_SUM / job.n_topics),
         max(BETA_SHARE * feed.total / (feed.n_words * job.n_topics), 1e-6),

@@ -18,7 +18,9 @@ def completion_perplexity(inference: Inference, corpus: Corpus | Stream, n_threa
     def score(batch: Batch) -> tuple[float, float]:
         counts, weighted = batch.counts, batch.counts.dtype.kind == "f"
         taken = np.empty(len(counts), np.int32)
-        kernels.take_half(batch.starts, batch.words, np.ones_like(taken) if weighted else counts, taken)
+        kernels.take_half(
+            batch.starts, batch.words, np.ones_like(taken) if weighted else counts, taken
+        )
         seen = counts * taken if weighted else taken
         proportions = inference.proportions(batch.with_counts(seen))
         unseen = batch.with_counts(counts - seen)

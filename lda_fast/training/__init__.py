@@ -4,4 +4,12 @@ from lda_fast.training.loop import Observer, Run, passes_kept, train
 from lda_fast.training.observers import checkpoints, progress_bar
 from lda_fast.training.update import add_documents
 
-__all__ = ["Observer", "Run", "add_documents", "checkpoints", "passes_kept", "progress_bar", "train"]
+__all__ = [
+    "Observer",
+    "Run",
+    "add_documents",
+    "checkpoints",
+    "passes_kept",
+    "progress_bar",
+    "train",
+]

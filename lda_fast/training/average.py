@@ -25,7 +25,9 @@ def add_counts(total: Counts | None, counts: Counts) -> Counts:
             counts.word_topic.astype(np.float32),
         )
     assert total.doc_topic is not None and counts.doc_topic is not None  # only samplers average
-    return Counts(_add(total.doc_topic, counts.doc_topic), _add(total.word_topic, counts.word_topic))
+    return Counts(
+        _add(total.doc_topic, counts.doc_topic), _add(total.word_topic, counts.word_topic)
+    )
 
 
 def _add(total: Table, table: Table) -> Table:

@@ -11,14 +11,14 @@ from lda_fast._base.errors import warn
 from lda_fast._base.isa import padded
 from lda_fast._base.threads import Workers
 from lda_fast.corpus import Corpus, Stream
-from lda_fast.engines import FIRST_TOPICS, Counts, Job, Progress, Snapshot, Start
+from lda_fast.engines import FIRST_TOPICS, Counts, Job, Snapshot, Start
 from lda_fast.evaluation import log_joint
 from lda_fast.model import Model, Settings
 from lda_fast.priors import LEARNERS, CountSummary, Priors
 from lda_fast.training.average import add_counts, iterations_to_average
 
 # The least beta starts at HOT_BETA, or at HOT_SHARE of the mean count in a cell if that is less.
-HOT_BETA, HOT_SHARE, COOLING = 0.1, 0.5, 0.95
+HOT_BETA, HOT_SHARE, COOLING = 0.2, 0.35, 0.95
 
 
 def passes_kept(start: Start | Model) -> int:
@@ -39,15 +39,18 @@ class Run:
         self._corpus = corpus
         self._origin = start if isinstance(start, Model) else corpus
         self._learner = LEARNERS[settings.priors]
-        self._progress = Progress()
         self._averaged: list[int] = []
         self._total: Counts | None = None
         self._engine = settings.method.start(
             Job(corpus, settings.n_topics, settings.seed, settings.exact, settings.warm),
             workers,
-            start if isinstance(start, Start) else Start(state=start.state, word_topic=start.word_topic),
+            start
+            if isinstance(start, Start)
+            else Start(state=start.state, word_topic=start.word_topic),
         )
         self._schedule = self._engine.schedule
+        if isinstance(start, Start) and settings.until_converged:
+            self.settings = settings = replace(settings, n_iter=self._schedule.default_passes)
         averages = settings.average and self._schedule.averages
         self._to_average = iterations_to_average(settings.n_iter) if averages else range(0)
         if isinstance(start, Model) and passes_kept(start):
@@ -74,13 +77,13 @@ class Run:
         schedule, summary = self._schedule, None
         done = self.iteration * schedule.steps_per_pass
         for number in range(done + 1, done + schedule.steps_per_pass + 1):
-            self._progress, summary = self._engine.step(number, self._heated(number)), None
+            converged, summary = self._engine.step(number, self._heated(number)), None
             due = number >= schedule.first_prior_update and number % schedule.prior_interval == 0
             if self._learner and due:
                 summary = self._engine.summarize(self.priors)
                 self.priors = self._learner.update(self.priors, summary)
         self.iteration += 1
-        if self.settings.until_converged and self._progress.converged:
+        if self.settings.until_converged and converged:
             self.settings = replace(self.settings, n_iter=self.iteration)
         last = self.iteration == self.settings.n_iter
         if last or self.iteration % schedule.passes_per_record == 0:
@@ -107,8 +110,8 @@ class Run:
             "alpha_sum": float(self.priors.alpha.sum()),
             "beta": self.priors.beta,
         }
-        if self._progress.loo_log_likelihood is not None:
-            record["loo_perplexity"] = math.exp(-self._progress.loo_log_likelihood / total)
+        if (loo := self._engine.loo_log_likelihood()) is not None:
+            record["loo_perplexity"] = math.exp(-loo / total)
         self.history.append(record)
 
     def capture(self) -> Model:
@@ -122,7 +125,10 @@ class Run:
         if not self.history or self.history[-1]["iteration"] < self.iteration:
             self._record(summary)
         schedule = self._schedule
-        if self._learner and self.iteration * schedule.steps_per_pass >= schedule.first_prior_update:
+        if (
+            self._learner
+            and self.iteration * schedule.steps_per_pass >= schedule.first_prior_update
+        ):
             for name in self._learner.undetermined(self.priors, summary):
                 warn(
                     f"These documents do not determine the size of {name}, so it was only kept "

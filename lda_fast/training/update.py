@@ -35,7 +35,9 @@ def add_documents(model: Model, corpus: Corpus | Stream, raw_text: bool, n_threa
     require_memory(4 * n_rows * padded(n_topics), f"Adding {len(corpus):,} documents")
 
     word_topic = _with_rows(model.word_topic, n_words)
-    doc_topic = None if isinstance(corpus, Stream) else np.zeros((len(corpus), n_topics), np.float32)
+    doc_topic = (
+        None if isinstance(corpus, Stream) else np.zeros((len(corpus), n_topics), np.float32)
+    )
     if len(words):
         known = word_topic[words]
         feed = Feed(corpus.keeping(words), model.settings.seed)
