@@ -447,7 +447,7 @@ cdef class Minibatches:
             &self.cancelled[0],
         )
         thread.places = &places[0]
-        thread.chances.some, thread.chances.tally.n_large = NULL, 0
+        thread.chances = histogram.Chances(histogram.Tally(NULL, 0, 0, NULL, 0, 0), NULL, NULL)
         if small is not None:
             thread.chances = chances_into(small, large, scratch)
         with nogil:

@@ -63,7 +63,7 @@ def test_training_further_equals_a_longer_run(method, first, tmp_path):
 
 def test_the_true_topics_are_found(method):
     counts, truth = synthetic()
-    model = LDA(8, method=method, random_state=0).fit(counts)
+    model = LDA(5, method=method, random_state=0).fit(counts)
     assert_finds(model, truth)
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from helpers import (
+    assert_finds,
     assert_rows_are_distributions,
     assert_same_fit,
     fixed,
@@ -151,3 +152,8 @@ def test_fixed_priors_are_never_annealed():
     counts = on_the_grid()
     start = fixed(12, n_iter=0).fit(counts).token_topics_
     assert_same_fit(fixed(12, n_iter=3).fit(counts), fixed(12, n_iter=3, init=start).fit(counts))
+
+
+def test_the_true_topics_are_found_among_spare_ones(sampler):
+    counts, truth = synthetic()
+    assert_finds(LDA(8, method=sampler, n_iter=200, random_state=0).fit(counts), truth)

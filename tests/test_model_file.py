@@ -44,7 +44,8 @@ def test_a_copy_is_whole(method, texts, tmp_path, way):
     }[way]()
     assert_same_fit(copied, model)
     np.testing.assert_array_equal(copied.transform(texts), expected)
-    assert (copied.seed_, copied.method, list(copied.alpha)) == (2**64 - 1, method, [0.1, 0.2, 0.3])
+    assert (copied.seed_, list(copied.alpha)) == (2**64 - 1, [0.1, 0.2, 0.3])
+    assert copied.method == (method.name if way == "file" and method == type(method)() else method)
     copied.save(tmp_path / "again")
     assert (tmp_path / "again").read_bytes() == (tmp_path / "model").read_bytes()
 

@@ -54,7 +54,7 @@ def test_words_that_training_pruned_or_would_prune_are_not_new():
     known = model.vocabulary_
     assert model.partial_fit(["film word3"]).vocabulary_ == known
     assert model.partial_fit([*texts, "typo", *["sequel"] * 5]).vocabulary_ == (*known, "sequel")
-    assert model.partial_fit(Corpus.from_tokens([["once"]])).vocabulary_[-1] == "once"
+    assert model.partial_fit(Corpus.from_tokens([["cameo"]])).vocabulary_[-1] == "cameo"
 
 
 def test_the_first_call_is_a_fit(texts):

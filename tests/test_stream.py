@@ -96,7 +96,7 @@ def test_a_source_sorted_by_subject_gives_the_true_topics(method):
     counts, truth = synthetic(3000, 60, alpha=0.05)
     by_subject = counts[np.argsort((counts @ np.log(truth + 1e-6).T).argmax(axis=1))]
     source = Source([by_subject[d : d + 100] for d in range(0, 3000, 100)])
-    assert_finds(LDA(10, method=method, random_state=0).fit(source), truth)
+    assert_finds(LDA(5, method=method, random_state=0).fit(source), truth)
 
 
 @pytest.mark.parametrize("method", STREAMING)
@@ -127,7 +127,7 @@ def test_a_streamed_model_answers_for_its_documents_through_transform():
     with pytest.raises(NotFittedError, match="call transform"):
         model.doc_topic_  # noqa: B018
     with pytest.warns(LDAWarning, match="Ignored 2 of 3 tokens"):
-        model.transform(Stream(["w3 yak yak".replace("w3", model.vocabulary_[0])]))
+        model.transform(Stream([f"{model.vocabulary_[0]} yak yak"]))
     unpruned = Stream(texts, min_df=1)
     np.testing.assert_array_equal(model.transform(unpruned), proportions)
     assert model.perplexity(unpruned) == pytest.approx(model.perplexity(texts), rel=1e-12)

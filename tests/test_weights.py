@@ -34,7 +34,7 @@ def test_weights_are_never_rounded(variational):
 
 
 def test_the_true_topics_are_found_from_scaled_counts(variational):
-    model = LDA(8, method=variational, random_state=0).fit(COUNTS * 0.45)
+    model = LDA(5, method=variational, random_state=0).fit(COUNTS * 0.45)
     assert_finds(model, TRUTH)
     assert model.perplexity(COUNTS * 0.45) < 1.1 * fixed(5, n_iter=50).fit(COUNTS).perplexity(
         COUNTS

@@ -199,7 +199,8 @@ class Corpus:
     def word_totals(self) -> NDArray[np.float64]:
         """Each word's number of tokens, or the sum of their weights."""
         tokens = self.tokens
-        return tokens.word_counts() * 1.0 if tokens.weights is None else tokens.word_totals()
+        totals = tokens.word_counts() if tokens.weights is None else tokens.word_totals()
+        return totals.astype(np.float64)
 
     def blocks(self) -> Iterator["Corpus"]:
         """As for a Stream: all the documents in order, here as one block."""

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from lda_fast._base.arrays import places_among
 from lda_fast.corpus.corpus import Corpus, fingerprint_of
 from lda_fast.corpus.intake import Intake
-from lda_fast.corpus.lexicon import warn_of_unknown_words
+from lda_fast.corpus.lexicon import Lexicon, warn_of_unknown_words
 from lda_fast.corpus.matrix import Vocabulary, check_vocabulary, tokens_from_matrix
 from lda_fast.corpus.text import StopWords, Tokenizer, stop_list, words_to_keep
 from lda_fast.corpus.tokens import Tokens, alphabetical
@@ -44,6 +44,10 @@ class Stream:
     >>> Stream(f"the story of {animal}" for animal in ["cats", "dogs", "cats"])
     <Stream of 3 documents, 3 words, 6 tokens>
     """
+
+    vocabulary: tuple[str, ...] | None
+    n_words: int
+    lexicon: Lexicon
 
     def __init__(
         self, source: Iterable[Any], vocabulary: Vocabulary | None = None, **text_options: Any
@@ -175,12 +179,10 @@ class Stream:
         """One of some nearly equal samples, counted, which together hold each document once."""
         n_groups, spool, n_words = self._n_groups(), self._intake.spool, self.lexicon.n_words
         (place, group), n_places = divmod(index, n_groups), n_samples // n_groups
-        stretches = [
-            spool.stretch(
-                piece, *(piece.n_docs * p // n_places for p in (place, place + 1)), n_words
-            )
-            for piece in spool.pieces[group::n_groups]
-        ]
+        stretches = []
+        for piece in spool.pieces[group::n_groups]:
+            first, last = (piece.n_docs * p // n_places for p in (place, place + 1))
+            stretches.append(spool.stretch(piece, first, last, n_words))
         return self._renumbered(Tokens.joined(stretches, n_words))
 
     def aligned(

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -84,9 +84,7 @@ class Driver:
             self._rows[docs.words, topics] += SEED_WEIGHT * docs.counts
         self.recount()
 
-    def build_on(
-        self, counts: NDArray[np.float32], totals: NDArray[np.float64], n_words: int
-    ) -> None:
+    def build_on(self, counts: NDArray[Any], totals: NDArray[np.float64], n_words: int) -> None:
         """Add to a model's counts of the feed's words. Its totals are over `n_words` words."""
         self._base = aligned_zeros(self._rows.shape, np.float32)
         self._base[:, : self.n_topics] = counts

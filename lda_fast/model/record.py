@@ -119,6 +119,7 @@ class Model:
         counts = self.word_topic
         by_topic = counts if isinstance(counts, np.ndarray) else counts.tocsc()
         tops = []
+        words: NDArray[Any]
         for k in range(self.settings.n_topics):
             if isinstance(by_topic, np.ndarray):
                 column = np.ascontiguousarray(by_topic[:, k])

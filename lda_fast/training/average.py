@@ -1,10 +1,11 @@
 """Average the count tables over late iterations."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from lda_fast.engines import Counts, Table
+from lda_fast.engines import Counts
 
 LATE_SHARE = 0.5
 # Neighbouring sweeps are much alike, so more samples than this cost time and add little.
@@ -24,13 +25,10 @@ def add_counts(total: Counts | None, counts: Counts) -> Counts:
             None if counts.doc_topic is None else counts.doc_topic.astype(np.float32),
             counts.word_topic.astype(np.float32),
         )
-    assert total.doc_topic is not None and counts.doc_topic is not None  # only samplers average
-    return Counts(
-        _add(total.doc_topic, counts.doc_topic), _add(total.word_topic, counts.word_topic)
-    )
+    return Counts(*(_add(*tables) for tables in zip(total, counts, strict=True)))
 
 
-def _add(total: Table, table: Table) -> Table:
+def _add(total: Any, table: Any) -> Any:
     if isinstance(total, np.ndarray) and isinstance(table, np.ndarray):
         return np.add(total, table, out=total, dtype=np.float32)
     return total + table.astype(np.float32)

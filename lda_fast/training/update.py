@@ -44,7 +44,7 @@ def add_documents(model: Model, corpus: Corpus | Stream, raw_text: bool, n_threa
         with Workers(n_threads, 4 * feed.n_pairs * padded(n_topics)) as workers:
             driver = Driver(feed, n_topics, RULES, workers)
             base = known if isinstance(known, np.ndarray) else known.toarray()
-            driver.build_on(base / np.float32(n_samples), model.topic_totals() / n_samples, n_words)
+            driver.build_on(base / n_samples, model.topic_totals() / n_samples, n_words)
             for epoch in range(PASSES):
                 for index in range(feed.n_parts):
                     driver.learn(feed.part(epoch + 1, index), model.priors)
@@ -97,4 +97,5 @@ def _plus(table: Table, rows: NDArray[np.intp], counts: NDArray[np.float32]) -> 
     counts *= (totals / counts.sum(axis=1, keepdims=True, dtype=np.float64)).astype(np.float32)
     added, lengths = sparse.csr_array(counts), np.zeros(table.shape[0], np.int64)
     lengths[rows] = np.diff(added.indptr)
-    return table + sparse.csr_array((added.data, added.indices, starts_of(lengths)), table.shape)
+    added = sparse.csr_array((added.data, added.indices, starts_of(lengths)), table.shape)
+    return sparse.csr_array(table + added)
