@@ -10,8 +10,9 @@ import numpy as np
 from scipy.stats import sem
 
 from bench import corpora, scoring
-from bench.sweep_ratio import print_row
-from bench.tools import Job, run_lda_fast
+from bench.jobs import Job
+from bench.ours import PLAIN, run_lda_fast
+from bench.tables import print_header, print_row
 
 
 def compare(source: str, n_topics: int, n_seeds: int, n_sweeps: int) -> None:
@@ -19,9 +20,9 @@ def compare(source: str, n_topics: int, n_seeds: int, n_sweeps: int) -> None:
     train, test = scoring.hold_out(counts)
 
     def perplexity(seed: int, exact: bool) -> float:
-        job = Job(train, n_topics, n_sweeps, n_threads=1, seed=seed)
-        topic_word = run_lda_fast(job, exact=exact)[1]
-        return scoring.perplexity(topic_word, np.full(n_topics, job.alpha), test)
+        job = Job(train, n_topics, (n_sweeps,), learn_priors=False, seed=seed)
+        [fit] = run_lda_fast(job, exact=exact, **PLAIN)
+        return scoring.perplexity(fit.topic_word, fit.alpha, test)
 
     with ThreadPoolExecutor() as pool:
         grid, exact = (
@@ -40,8 +41,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=6)
     parser.add_argument("--sweeps", type=int, default=200)
     arguments = parser.parse_args()
-    print_row("Corpus", "K", "Grid", "Exact", "Gap ± standard error")
-    print_row(*["---"] * 5)
+    print_header("Corpus", "K", "Grid", "Exact", "Gap ± standard error")
     for source in arguments.corpora:
         for n_topics in arguments.topics:
             compare(source, n_topics, arguments.seeds, arguments.sweeps)

@@ -1,6 +1,7 @@
 """Peak memory of one fit, beyond its input. Linux only.
 
 python -m bench.memory rfc_pages --topics 100 --threads 1
+python -m bench.memory rfc_pages --sweeps 1 --stream 10
 """
 
 import argparse
@@ -8,11 +9,19 @@ import re
 from pathlib import Path
 
 from bench import corpora
-from lda_fast import LDA
+from lda_fast import LDA, Stream
+
+DOCS_PER_BLOCK = 2_000
 
 
 def resident_bytes(field: str) -> int:
     return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
+
+
+def copies(counts, n_copies: int):
+    for _ in range(n_copies):
+        for first in range(0, counts.shape[0], DOCS_PER_BLOCK):
+            yield counts[first : first + DOCS_PER_BLOCK]
 
 
 def main() -> None:
@@ -22,11 +31,13 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--sweeps", type=int, default=10)
     parser.add_argument("--no-average", action="store_true")
+    parser.add_argument("--stream", type=int, metavar="N", help="SDM on N copies of the corpus")
     arguments = parser.parse_args()
     counts = corpora.load(arguments.corpus)[1]
-    n_tokens = int(counts.data.sum())
+    n_tokens = int(counts.data.sum()) * (arguments.stream or 1)
     model = LDA(
         arguments.topics,
+        method="sdm" if arguments.stream else "gibbs",
         n_iter=arguments.sweeps,
         n_jobs=arguments.threads,
         average=not arguments.no_average,
@@ -35,11 +46,11 @@ def main() -> None:
 
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before = resident_bytes("VmRSS")
-    model.fit(counts)
+    model.fit(Stream(copies(counts, arguments.stream)) if arguments.stream else counts)
     peak = resident_bytes("VmHWM") - before
     tables = sum(counts.shape) * arguments.topics * 4
     print(f"peak: {peak / 1e6:.0f} MB, {peak / n_tokens:.1f} bytes a token")
-    if tables < peak:
+    if tables < peak and not arguments.stream:
         print(f"beyond two dense int32 tables: {(peak - tables) / n_tokens:.1f} bytes a token")
 
 

@@ -6,13 +6,18 @@ python -m bench.sweep_ratio imdb linuxdoc wordnet --topics 20 100 1000 --threads
 import argparse
 import statistics
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from bench import corpora, scoring
-from bench.tools import PEERS, Job, run_lda_fast
+from bench.jobs import Job
+from bench.ours import PLAIN, run_lda_fast
+from bench.peers import run_mallet, run_tomotopy
+from bench.tables import print_header, print_row
 from lda_fast import ISA
 
+PEERS = {"tomotopy": run_tomotopy, "MALLET": run_mallet}
 LARGE_CORPUS = 10_000_000  # tokens; such a corpus gets fewer sweeps
 TOMOTOPY_MOST_TOPICS = 500  # MALLET is several times faster above this
 
@@ -37,17 +42,13 @@ def measure(tools: dict, job: Job, test, repeats: int) -> dict[str, list[float]]
     runs = {name: [] for name in tools}
     for seed in range(1, repeats + 1):
         for name, run in tools.items():
-            seconds, topic_word = run(replace(job, seed=seed))
-            perplexity = scoring.perplexity(topic_word, np.full(job.n_topics, job.alpha), test)
-            runs[name].append((seconds, perplexity, scoring.npmi(topic_word, job.counts)))
+            [fit] = run(replace(job, seed=seed))
+            perplexity = scoring.perplexity(fit.topic_word, fit.alpha, test)
+            runs[name].append((fit.seconds, perplexity, scoring.npmi(fit.topic_word, job.counts)))
     return {
         name: [statistics.median(column) for column in zip(*rows, strict=True)]
         for name, rows in runs.items()
     }
-
-
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def main() -> None:
@@ -55,8 +56,7 @@ def main() -> None:
     print(f"lda_fast build: {ISA}. Perplexity and NPMI: ours / the faster peer's.\n")
     columns = ["Corpus", "K", "Threads", "lda_fast s", *(f"{name} s" for name in PEERS)]
     columns += ["Ratio", "Perplexity", "NPMI"]
-    print_row(*columns)
-    print_row(*["---"] * len(columns))
+    print_header(*columns)
     for source in arguments.corpora:
         name, counts = corpora.load(source)
         train, test = scoring.hold_out(counts)
@@ -66,8 +66,9 @@ def main() -> None:
             if n_topics > TOMOTOPY_MOST_TOPICS:
                 peers.pop("tomotopy", None)
             for n_threads in arguments.threads:
-                job = Job(train, n_topics, n_sweeps, n_threads)
-                results = measure({"ours": run_lda_fast, **peers}, job, test, arguments.repeats)
+                job = Job(train, n_topics, (n_sweeps,), n_threads, learn_priors=False)
+                tools = {"ours": partial(run_lda_fast, **PLAIN), **peers}
+                results = measure(tools, job, test, arguments.repeats)
                 ours = results.pop("ours")
                 best = min(results.values(), default=[np.nan] * 3)
                 print_row(

@@ -145,7 +145,7 @@ class Minibatches:
     def keep_doc_topic(self, doc_topic: NDArray[np.float32]) -> None: ...
     def draw_topics(
         self,
-        tokens: NDArray[np.int32],
+        words: NDArray[np.int32],
         token_starts: NDArray[np.int64],
         token_topics: NDArray[np.uint16],
         seed: int,

@@ -304,7 +304,8 @@ cdef class Cvb0Sampler(GridSampler):
         require(docs.shape == (2, self.token_grid.doc_starts.shape[0] - 1, self.model.width))
         require(words.shape == (2, self.token_grid.places.shape[0], self.model.width))
         require(shares.shape == (self.token_grid.words.shape[0], self.model.width))
-        require(len(counts) == len(norms) == len(shares) and len(changes) == self.grid.n_groups ** 2)
+        require(len(counts) == len(norms) == len(shares))
+        require(len(changes) == self.grid.n_groups ** 2)
 
     cdef void visit(self, Block* block, float* scratch) noexcept nogil:
         cdef Py_ssize_t first = block.tokens - &self.token_grid.tokens[0]
@@ -418,10 +419,10 @@ cdef class Minibatches:
         self.doc_topic = doc_topic
         self.out.doc_topic = &self.doc_topic[0, 0]
 
-    def draw_topics(self, tokens, token_starts, token_topics, uint64_t seed):
+    def draw_topics(self, words, token_starts, token_topics, uint64_t seed):
         """Draw a topic for each token of the same documents."""
-        require(len(tokens) == len(token_topics) and len(token_starts) == self.starts.shape[0])
-        self.tokens, self.token_starts, self.token_topics = tokens, token_starts, token_topics
+        require(len(words) == len(token_topics) and len(token_starts) == self.starts.shape[0])
+        self.tokens, self.token_starts, self.token_topics = words, token_starts, token_topics
         self.out.tokens, self.out.token_starts = &self.tokens[0], &self.token_starts[0]
         self.out.token_topics, self.out.stream = &self.token_topics[0], stream_for(seed, 0)
 

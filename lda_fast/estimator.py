@@ -29,12 +29,12 @@ from lda_fast.training import (
     Run,
     add_documents,
     checkpoints,
-    passes_kept,
     progress_bar,
     train,
 )
 
 DEFAULT_CHECKPOINT_EVERY = 50
+LEAST_DOCS_FOR_PRIORS = 500
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,9 +67,12 @@ class LDA:
     ----------
     n_topics : int
         From 1 to 65,535.
-    method : "gibbs" or Gibbs
+    method : "gibbs", "cvb0", "sdm", "scvb0", "vb" or "svb"
+        Or one of their settings: `Gibbs`, `CVB0`, `SDM`, `SCVB0`, `VB`, `SVB`. The default finds
+        the best topics soonest. Use "cvb0" for weights such as TF-IDF, and "sdm" for a `Stream`.
     n_iter : int, optional
-        Passes over the corpus. The default is 500.
+        Passes over the corpus. By default the method chooses by the corpus and `n_topics`, and
+        "cvb0" and "vb" stop once they have converged.
     alpha : float or array of shape (n_topics,), optional
         The prior weight of each topic in a document; never their sum. The default is
         min(0.1, 10 / n_topics).
@@ -79,11 +82,12 @@ class LDA:
         Learn beta and an alpha for each topic; learn beta and one alpha for all; or keep both as
         given. When they are learned, `alpha` and `beta` are the starting values.
     init : "auto", "random" or array of int
+        "auto" starts from a short run of SDM where that helps, which `n_iter` does not count.
         An array gives every token's first topic: flat, or one array per document.
     average : bool
-        Average the estimates over the last 30% of the passes, or take them from the last one.
+        Gibbs: average the estimates over the last half of the passes, or take the last pass's.
     exact : bool
-        Use the textbook sequential sampler, on one thread.
+        Gibbs and CVB0: update one token after another, as in the textbook, on one thread.
     n_jobs : int, optional
         Threads; by default one for each core. The result does not depend on it.
     random_state : int, optional
@@ -144,7 +148,9 @@ class LDA:
 
         Parameters
         ----------
-        data : Corpus, raw strings, lists of tokens, or counts of shape (n_docs, n_words)
+        data : Corpus, Stream, raw strings, lists of tokens, or counts of shape (n_docs, n_words)
+            A method that takes a `Stream` also makes one of any source that can be iterated
+            again and again but not indexed.
         callback : callable, optional
             Called with a `Step` after each pass. It can return True to stop early.
         checkpoint : str or path, optional
@@ -159,13 +165,22 @@ class LDA:
     def partial_fit(self, data: Documents) -> Self:
         """Add documents to the model, whichever method trained it. If it is not fitted, `fit` it.
 
-        The topics keep their numbers and all that they have learned, and the priors stay as they
-        are. New words go to the end of `vocabulary_`, and the documents to the end of `doc_topic_`.
+        The topics keep their numbers, and the priors stay as they are. New words go to the end of
+        `vocabulary_`, and the documents to the end of `doc_topic_`. A model from `fit` forgets
+        nothing. One that this method started gives later documents more weight, since it knew
+        little when it saw the first, and learns priors only from a first 500 documents or more.
         """
         if self._fitted is None:
-            return self.fit(data)
+            settings = self._settings()
+            corpus = _documents(data, None, settings.method.streams)
+            _check_trainable(corpus)
+            # The priors will stay, so they must not be learned from next to nothing.
+            if len(corpus) < LEAST_DOCS_FOR_PRIORS:
+                settings = dataclasses.replace(settings, priors="fixed")
+            model = self._train(corpus, settings, self._start(corpus), [])._model
+            return self._hold(dataclasses.replace(model, tokens_seen=corpus.total_weight))
         model = self._fitted
-        corpus = _documents(data, model.tokenizer or Tokenizer(), streams=not model.doc_topic)
+        corpus = _documents(data, model.tokenizer or Tokenizer(), streams=True)
         raw_text = corpus is not data and corpus.tokenizer is not None
         return self._hold(add_documents(model, corpus, raw_text, count_threads(self.n_jobs)))
 
@@ -181,7 +196,8 @@ class LDA:
         """Go on training on the same documents, with the same settings, as if never stopped.
 
         `n_iter` is the new total number of passes; by default, the one first asked for. The
-        other arguments are those of `fit`.
+        other arguments are those of `fit`. Only a checkpoint holds the whole state of CVB0, so a
+        finished fit first repeats its passes.
         """
         model = self._model
         settings = model.settings
@@ -192,6 +208,9 @@ class LDA:
             settings = dataclasses.replace(settings, n_iter=n_iter, until_converged=False)
         observers = self._observers(callback, checkpoint, checkpoint_every)
         corpus = _documents(data, model.tokenizer or Tokenizer(), streams=not model.doc_topic)
+        if isinstance(corpus, Stream) == bool(model.doc_topic):
+            kind = "in memory, not on a stream" if model.doc_topic else "on a stream"
+            raise ValueError(f"the model was trained {kind}, and must be resumed in the same way")
         corpus = corpus.aligned(model.n_words, model.word_ids, quiet=True)
         if corpus.fingerprint != model.fingerprint:
             raise ValueError("resume needs the documents that the model was trained on, in order")
@@ -231,7 +250,7 @@ class LDA:
     def to_corpus(self, data: Documents) -> Corpus | Stream:
         """The documents as the model sees them: split as in training, unknown words dropped."""
         model = self._model
-        corpus = _documents(data, model.tokenizer or Tokenizer(), streams=False)
+        corpus = _documents(data, model.tokenizer or Tokenizer(), model.settings.method.streams)
         return corpus.aligned(model.n_words, model.word_ids)
 
     @property
@@ -271,7 +290,7 @@ class LDA:
 
     @property
     def history_(self) -> list[dict[str, float]]:
-        """The log-likelihood and the priors after every tenth pass and the last."""
+        """The log-likelihood and the priors after every tenth pass, or every one, and the last."""
         return [dict(record) for record in self._model.history]
 
     @property
@@ -411,7 +430,8 @@ class LDA:
         start: Start | Model,
         observers: list[Observer],
     ) -> Self:
-        with progress_bar(self.progress, passes_kept(start), settings.n_iter) as bar:
+        done = start.iteration if isinstance(start, Model) else 0
+        with progress_bar(self.progress, done, settings.n_iter) as bar:
             model = train(corpus, settings, start, count_threads(self.n_jobs), [bar, *observers])
         return self._hold(model)
 

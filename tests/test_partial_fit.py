@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 
 from helpers import assert_finds, assert_same_fit, fixed, synthetic
-from lda_fast import LDA, Corpus, NotFittedError, Stream
+from lda_fast import LDA, Corpus, LDAWarning, NotFittedError, Stream
 
 COUNTS, TRUTH = synthetic(2000)
 
@@ -33,7 +33,9 @@ def test_new_words_join_the_topic_of_their_documents(method, texts):
 
 def test_each_token_is_added_once(method):
     model = fixed(1, method=method, beta=0.5, n_iter=300).fit([[2, 1, 0], [2, 1, 0]])
-    model.partial_fit([[0, 3, 1, 2]]).partial_fit([[0.5, 0, 0, 0]])
+    with pytest.warns(LDAWarning, match="Columns 3 to 3 are taken as new words"):
+        model.partial_fit([[0, 3, 1, 2]])
+    model.partial_fit([[0.5, 0, 0, 0]])
     np.testing.assert_allclose(model.topic_word_, [np.array([5, 5.5, 1.5, 2.5]) / 14.5], rtol=1e-3)
     with pytest.raises(ValueError, match="4 words but these documents have 3"):
         model.partial_fit([[1, 1, 1]])
@@ -59,6 +61,8 @@ def test_words_that_training_pruned_or_would_prune_are_not_new():
 
 def test_the_first_call_is_a_fit(texts):
     assert_same_fit(fixed(2).partial_fit(texts), fixed(2).fit(texts))
+    model = LDA(5, n_iter=20, random_state=0)
+    assert_same_fit(copy.copy(model).partial_fit(COUNTS), model.fit(COUNTS))
 
 
 def test_empty_documents_get_the_prior(texts):
@@ -83,7 +87,24 @@ def test_a_stream_can_be_added_and_added_to():
     blocks = Stream([COUNTS[600:1200], sparse.csr_array(COUNTS[1200:])])
     model = LDA(8, random_state=0).fit(COUNTS[:600]).partial_fit(blocks).partial_fit(COUNTS[:10])
     assert_finds(model, TRUTH)
-    assert not hasattr(model, "doc_topic_")
+    assert np.abs(model.doc_topic_[600:2000] - model.transform(COUNTS[600:])).mean() < 0.01
+    streamed = fixed(5, method="sdm").fit(blocks).partial_fit(COUNTS[:10])
+    assert not hasattr(streamed, "doc_topic_")
+
+
+def test_one_document_at_a_time_from_the_start_still_learns(method):
+    model = LDA(5, method=method, random_state=0)
+    for d in range(150):
+        model.partial_fit(COUNTS[[d]])
+    assert (model.alpha_.tolist(), model.beta_) == ([0.1] * 5, 0.01)
+    assert model.perplexity(COUNTS[1800:]) < fixed(1).fit(COUNTS).perplexity(COUNTS[1800:])
+
+
+def test_a_model_started_by_partial_fit_weighs_later_documents_more(tmp_path):
+    fixed(1, beta=0.5).partial_fit([[4, 0, 0]]).partial_fit([[0, 4, 0]]).save(tmp_path / "model")
+    model = LDA.load(tmp_path / "model").partial_fit([[0, 0, 4]])
+    weights = 4 * np.array([1 / 3, 2 / 3, 1]) + 0.5
+    np.testing.assert_allclose(model.topic_word_, [weights / weights.sum()], rtol=1e-5)
 
 
 def test_the_chain_ends_once_documents_are_added():

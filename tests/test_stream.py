@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from helpers import assert_finds, assert_same_fit, fixed, peak_bytes, synthetic
+from helpers import assert_same_fit, fixed, peak_bytes, synthetic
 from lda_fast import LDA, Corpus, LDAWarning, NotFittedError, Stream, read
 from lda_fast.corpus import intake, stream
 from lda_fast.engines import feed
@@ -92,11 +92,17 @@ def test_the_samples_hold_each_document_once(n_docs, at_least):
 
 
 @pytest.mark.parametrize("method", STREAMING)
-def test_a_source_sorted_by_subject_gives_the_true_topics(method):
-    counts, truth = synthetic(3000, 60, alpha=0.05)
-    by_subject = counts[np.argsort((counts @ np.log(truth + 1e-6).T).argmax(axis=1))]
-    source = Source([by_subject[d : d + 100] for d in range(0, 3000, 100)])
-    assert_finds(LDA(5, method=method, random_state=0).fit(source), truth)
+def test_a_source_sorted_by_subject_does_as_well_as_a_shuffled_one(method):
+    counts, truth = synthetic(3300, 60, alpha=0.05)
+    train, test = counts[:3000], counts[3000:]
+    by_subject = train[np.argsort((train @ np.log(truth + 1e-6).T).argmax(axis=1))]
+    model = LDA(10, method=method, n_iter=8, random_state=0)
+    ordered, shuffled = (
+        model.fit(Source([rows[d : d + 100] for d in range(0, 3000, 100)])).perplexity(test)
+        for rows in (by_subject, train)
+    )
+    assert ordered < 1.02 * shuffled
+    assert ordered < 1.1 * fixed(5, n_iter=50).fit(train).perplexity(test)
 
 
 @pytest.mark.parametrize("method", STREAMING)
@@ -133,6 +139,13 @@ def test_a_streamed_model_answers_for_its_documents_through_transform():
     assert model.perplexity(unpruned) == pytest.approx(model.perplexity(texts), rel=1e-12)
 
 
+def test_a_source_that_was_fitted_can_be_transformed():
+    counts = synthetic()[0]
+    source = Source([counts[:200], counts[200:]])
+    model = fixed(5, method="sdm", n_iter=2).fit(source)
+    np.testing.assert_array_equal(model.transform(source), model.transform(counts))
+
+
 def test_lists_and_generators_stay_in_memory(texts):
     for data in (texts, iter(texts), dict(enumerate(texts)).values()):
         assert fixed(2, method="sdm").fit(data).doc_topic_.shape == (60, 2)
@@ -153,6 +166,13 @@ def test_empty_documents_are_counted_and_do_no_harm():
         (lambda: fixed(2, method="sdm").fit(Stream([])), "no documents"),
         (lambda: fixed(2, method="sdm").fit(Stream(["the", ""])), "all 2 documents are empty"),
         (lambda: fixed(2, method="sdm", init=[0]).fit(Stream(["cats"])), "init"),
+        (lambda: Stream([many_texts()[:9], many_texts()[9:20]]), "list of whole texts"),
+        (lambda: fixed(2).fit([np.ones((2, 2))] * 2), r"Stream\(blocks\)"),
+        (
+            lambda: fixed(2, method="sdm").fit(Stream([["a"]])).resume([["a"]]),
+            "trained on a stream",
+        ),
+        (lambda: fixed(2, method="sdm").fit([["a"]]).resume(Stream([["a"]])), "trained in memory"),
         (lambda: Stream("docs.txt"), "lda_fast.read"),
         (lambda: Stream([*many_texts(), None]), r"starts at document \d+: document \d+ is None"),
         (lambda: Stream([np.ones((1, 2)), np.ones((1, 3))]), "3 columns, not 2"),

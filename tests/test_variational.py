@@ -155,6 +155,21 @@ def test_a_fit_stops_on_convergence_unless_told_its_passes(method, init, tmp_pat
     assert model.perplexity(counts) == pytest.approx(longer.perplexity(counts), rel=0.01)
 
 
+@pytest.mark.parametrize("method", ["cvb0", "vb"])
+def test_a_fit_has_not_converged_until_its_priors_have(method):
+    counts = synthetic(1500, alpha=0.01, beta=0.01)[0]
+    model = LDA(5, method=method, random_state=0).fit(counts)
+    longer = LDA(5, method=method, n_iter=model.n_iter_ + 20, random_state=0).fit(counts)
+    assert model.alpha_.sum() == pytest.approx(longer.alpha_.sum(), rel=0.1)
+
+
+def test_the_passes_that_cvb0_repeats_are_not_shown_again():
+    counts, seen = synthetic()[0], []
+    model = fixed(5, method="cvb0").fit(counts)
+    model.resume(counts, n_iter=22, callback=lambda step: seen.append(step.iteration))
+    assert seen == [21, 22]
+
+
 def test_the_slow_first_passes_from_a_random_start_are_not_convergence():
     counts = synthetic(6000, 5, 300, 10, alpha=0.05)[0]
     model = fixed(30, method=CVB0(0.02), init="random", alpha=0.3, n_iter=None).fit(counts)

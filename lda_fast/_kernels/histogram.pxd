@@ -99,10 +99,11 @@ cdef inline void add_uncertain_row(
 
 cdef inline void flush_chances(Chances* chances) noexcept nogil:
     cdef Py_ssize_t k, width = chances.tally.width
-    cdef int64_t several
+    cdef int64_t some, several
     for k in range(width):
         several = <int64_t>(<double>chances.several[k] * <int>CERTAIN)
-        chances.tally.small[width + k] += <int64_t>(<double>chances.some[k] * <int>CERTAIN) - several
+        some = <int64_t>(<double>chances.some[k] * <int>CERTAIN)
+        chances.tally.small[width + k] += some - several
         chances.tally.small[2 * width + k] += several
         chances.some[k] = chances.several[k] = 0
 

@@ -29,7 +29,7 @@ typedef __m512 part;
 #define scan_pairs(x) _mm512_add_ps(x, _mm512_castsi512_ps(_mm512_slli_epi64(_mm512_castps_si512(x), 32)))
 #define scan_eights(x) CARRY(x, 0xF0F0, 0, 3, 0, 11)
 #define scan_sixteen(x) CARRY(x, 0xFF00, 0, 0, 7, 7)
-#define part_sum(x) sum_of_eight(_mm256_add_ps(_mm512_castps512_ps256(x), _mm512_extractf32x8_ps(x, 1)))
+#define part_sum(x) sum_of_eight(_mm256_add_ps(_mm512_castps512_ps256(x), _mm256_castsi256_ps(_mm512_extracti64x4_epi64(_mm512_castps_si512(x), 1))))
 #define part_from_short(p) _mm512_castsi512_ps(FROM_SHORT(_mm512, si512, _mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)(p)))))
 
 #elif defined(__AVX2__)

@@ -14,6 +14,11 @@ from lda_fast.corpus.text import Tokenizer
 Documents = Any
 
 
+def is_block(item: object) -> bool:
+    """Whether an item holds several documents."""
+    return isinstance(item, Corpus) or getattr(item, "ndim", 0) == 2
+
+
 def as_corpus(data: Documents, tokenizer: Tokenizer | None = None) -> Corpus:
     """Raw strings go through `tokenizer` if there is one, else through the default preparation."""
     if isinstance(data, Corpus):
@@ -25,6 +30,8 @@ def as_corpus(data: Documents, tokenizer: Tokenizer | None = None) -> Corpus:
     documents: list[Any] = [
         list(d) if isinstance(d, Iterator) else d for d in check_documents(data)
     ]
+    if any(map(is_block, documents)):
+        raise ValueError("these are blocks of documents; join them, or pass Stream(blocks)")
     if any(isinstance(document, str) for document in documents):
         if tokenizer is None:
             return Corpus.from_texts(documents)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from lda_fast._base.arrays import PIECE, row_ranges
-from lda_fast.corpus.coerce import as_corpus
+from lda_fast.corpus.coerce import as_corpus, is_block
 from lda_fast.corpus.corpus import Corpus, check_documents
 from lda_fast.corpus.lexicon import Lexicon
 from lda_fast.corpus.spool import Spool
@@ -17,11 +17,6 @@ from lda_fast.corpus.tokens import Tokens
 
 LETTERS_PER_TOKEN = 8  # roughly, counting spaces and stop words
 TOKENS_PER_DOCUMENT = 8  # what keeping a document costs, even an empty one
-
-
-def is_block(item: object) -> bool:
-    """Whether an item holds several documents."""
-    return isinstance(item, Corpus) or getattr(item, "ndim", 0) == 2
 
 
 def _blocks(source: Any) -> Iterator[Any]:
@@ -96,6 +91,14 @@ class Intake:
                 raise ValueError(f"there are {tokens.n_words} columns, not {first.n_words}")
             self._n_words = max(self._n_words, tokens.n_words)
             return tokens
+        if (
+            first.from_words
+            and sum(w.count(" ") > 2 for w in tokens.vocabulary) > tokens.n_words / 2
+        ):
+            raise ValueError(
+                "each item is a list of whole texts, and would count as one document. Pass the "
+                "texts one by one, for example with itertools.chain.from_iterable"
+            )
         if stop_words and corpus.tokenizer is None:
             tokens = without_words(tokens, stop_words)
         if tokens.vocabulary != self._last_numbering[0]:

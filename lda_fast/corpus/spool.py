@@ -7,7 +7,7 @@ document's place in the shuffle, the starts, the words and the counts.
 import mmap
 import tempfile
 import weakref
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,11 @@ class Spool:
         # The file has no name, so it goes when the process does, however that ends.
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a Stream cannot be pickled or copied: its documents are in a temporary file"
+        )
 
     def append(self, pairs: Tokens) -> None:
         order = np.random.default_rng(len(self.pieces)).permutation(len(pairs))

@@ -17,6 +17,11 @@ class Part(NamedTuple):
     doc_totals: NDArray[np.float64]  # of all the documents in `pairs`
     order: NDArray[np.int64]  # those to visit
 
+    @classmethod
+    def of(cls, corpus: Corpus) -> "Part":
+        pairs = corpus.tokens.counted()
+        return cls(pairs, pairs.doc_totals(), np.arange(len(pairs), dtype=np.int64))
+
 
 class Feed:
     def __init__(self, corpus: Corpus | Stream, seed: int) -> None:
@@ -29,8 +34,8 @@ class Feed:
             self.n_pairs = corpus.n_pairs
             self.n_parts = corpus.n_samples(self._n_parts(LEAST_STREAM_PART))
         else:
-            pairs = corpus.tokens.counted()
-            self._source = Part(pairs, pairs.doc_totals(), np.arange(self.n_docs, dtype=np.int64))
+            self._source = Part.of(corpus)
+            pairs = self._source.pairs
             self.word_totals, self.n_pairs = pairs.word_totals(), len(pairs.words)
             self.n_parts = self._n_parts(LEAST_PART)
         self.total = float(self.word_totals.sum())

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from lda_fast._base.arrays import all_below, are_starts
-from lda_fast._base.errors import ModelFileError, check_integer
+from lda_fast._base.errors import ModelFileError, check_integer, check_number
 from lda_fast.corpus.matrix import check_vocabulary
 from lda_fast.corpus.text import Tokenizer, stop_list
 from lda_fast.engines import FIRST_TOPICS, METHODS, Table
@@ -47,6 +47,7 @@ def save_model(model: Model, file: BinaryIO) -> None:
         "averaged": model.averaged,
         "history": model.history,
         "fingerprint": model.fingerprint,
+        "tokens_seen": model.tokens_seen,
         "vocabulary": model.vocabulary,
         "tokenizer": model.tokenizer and {k: sorted(v) for k, v in vars(model.tokenizer).items()},
     }
@@ -92,6 +93,7 @@ def load_model(file: BinaryIO, name: str) -> Model:
 def _migrated(meta: dict[str, Any], version: int) -> dict[str, Any]:
     if version < 2:
         meta["settings"].update(until_converged=False, warm=False)
+        meta["tokens_seen"] = None
     return meta
 
 
@@ -110,7 +112,7 @@ def _model_from(meta: dict[str, Any], arrays: Arrays) -> Model:
         exact=given["exact"],
         seed=given["seed"],
     )
-    vocabulary, tokenizer = meta["vocabulary"], meta["tokenizer"]
+    vocabulary, tokenizer, seen = meta["vocabulary"], meta["tokenizer"], meta["tokens_seen"]
     has_docs, sampled = "doc_topic/counts" in arrays, STATE + "topics" in arrays
     model = Model(
         settings=settings,
@@ -123,6 +125,7 @@ def _model_from(meta: dict[str, Any], arrays: Arrays) -> Model:
         state={k.removeprefix(STATE): v for k, v in arrays.items() if k.startswith(STATE)},
         doc_starts=_typed(arrays, "doc_starts", np.int64) if sampled else None,
         fingerprint=meta["fingerprint"] and str(meta["fingerprint"]),
+        tokens_seen=None if seen is None else check_number("tokens_seen", seen, 1e-30, 1e30),
         vocabulary=None if vocabulary is None else check_vocabulary(vocabulary),
         tokenizer=tokenizer and Tokenizer(**{k: stop_list(v) for k, v in tokenizer.items()}),
     )

@@ -60,6 +60,7 @@ class Model:
     fingerprint: str | None  # None once documents have been added
     vocabulary: tuple[str, ...] | None
     tokenizer: Tokenizer | None
+    tokens_seen: float | None = None  # if `partial_fit` started the model
 
     @property
     def n_words(self) -> int:
@@ -120,6 +121,7 @@ class Model:
         by_topic = counts if isinstance(counts, np.ndarray) else counts.tocsc()
         tops = []
         words: NDArray[Any]
+        top: NDArray[Any]
         for k in range(self.settings.n_topics):
             if isinstance(by_topic, np.ndarray):
                 column = np.ascontiguousarray(by_topic[:, k])

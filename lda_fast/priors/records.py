@@ -29,6 +29,11 @@ class Priors:
             raise ValueError(f"beta must be one number, not of shape {betas.shape}")
         return cls(np.full(n_topics, alphas), float(betas))
 
+    def distance(self, other: "Priors") -> float:
+        """The greater of the relative differences in alpha and in beta."""
+        alpha = np.abs(self.alpha - other.alpha).sum() / other.alpha.sum()
+        return max(float(alpha), abs(self.beta / other.beta - 1))
+
 
 def _positive(name: str, value: object) -> NDArray[np.float64]:
     array = np.asarray(value)

@@ -1,6 +1,6 @@
 """The one training loop, and what watches it."""
 
-from lda_fast.training.loop import Observer, Run, passes_kept, train
+from lda_fast.training.loop import Observer, Run, train
 from lda_fast.training.observers import checkpoints, progress_bar
 from lda_fast.training.update import add_documents
 
@@ -9,7 +9,6 @@ __all__ = [
     "Run",
     "add_documents",
     "checkpoints",
-    "passes_kept",
     "progress_bar",
     "train",
 ]

@@ -19,11 +19,11 @@ from lda_fast.training.average import add_counts, iterations_to_average
 
 # The least beta starts at HOT_BETA, or at HOT_SHARE of the mean count in a cell if that is less.
 HOT_BETA, HOT_SHARE, COOLING = 0.2, 0.35, 0.95
+SETTLED_PRIORS = 0.02  # the relative change in an update, below which a fit may count as converged
 
 
-def passes_kept(start: Start | Model) -> int:
-    """The passes that need not be made again."""
-    return 0 if isinstance(start, Start) or set(start.state) == {FIRST_TOPICS} else start.iteration
+def _must_repeat(model: Model) -> bool:
+    return set(model.state) == {FIRST_TOPICS}
 
 
 class Run:
@@ -53,7 +53,10 @@ class Run:
             self.settings = settings = replace(settings, n_iter=self._schedule.default_passes)
         averages = settings.average and self._schedule.averages
         self._to_average = iterations_to_average(settings.n_iter) if averages else range(0)
-        if isinstance(start, Model) and passes_kept(start):
+        if isinstance(start, Model) and _must_repeat(start):
+            while self.iteration < min(start.iteration, self.settings.n_iter):
+                self.make_pass()
+        elif isinstance(start, Model):
             self._continue_from(start)
 
     def _continue_from(self, model: Model) -> None:
@@ -81,7 +84,10 @@ class Run:
             due = number >= schedule.first_prior_update and number % schedule.prior_interval == 0
             if self._learner and due:
                 summary = self._engine.summarize(self.priors)
-                self.priors = self._learner.update(self.priors, summary)
+                before, self.priors = self.priors, self._learner.update(self.priors, summary)
+                converged &= self.priors.distance(before) < SETTLED_PRIORS
+            elif self._learner:
+                converged = False
         self.iteration += 1
         if self.settings.until_converged and converged:
             self.settings = replace(self.settings, n_iter=self.iteration)
@@ -174,6 +180,8 @@ def train(
     n_threads: int,
     observers: Sequence[Observer],
 ) -> Model:
+    if isinstance(start, Model) and _must_repeat(start) and start.iteration == settings.n_iter:
+        return replace(start, settings=settings)
     with Workers(n_threads, corpus.n_tokens * padded(settings.n_topics)) as workers:
         run = Run(corpus, settings, workers, start)
         stops: list[bool | None] = []

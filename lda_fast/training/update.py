@@ -7,13 +7,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from lda_fast._base.arrays import starts_of
+from lda_fast._base.errors import warn
 from lda_fast._base.isa import padded
 from lda_fast._base.memory import require_memory
 from lda_fast._base.threads import Workers
 from lda_fast.corpus import Corpus, Stream
 from lda_fast.corpus.text import least_documents
 from lda_fast.engines import Table
-from lda_fast.engines.feed import Feed
+from lda_fast.engines.feed import Feed, Part
 from lda_fast.engines.minibatch import Driver, Rules
 from lda_fast.engines.online import FINAL_DOC_PASSES
 from lda_fast.model import Model
@@ -31,16 +32,17 @@ def add_documents(model: Model, corpus: Corpus | Stream, raw_text: bool, n_threa
     corpus = corpus.aligned(n_words, word_ids, quiet=True)
     n_topics, n_samples = model.settings.n_topics, model.n_samples
     words = np.flatnonzero(corpus.word_totals())
-    n_rows = 6 * len(words) + isinstance(corpus, Corpus) * len(corpus)
+    n_rows = 6 * len(words) + bool(model.doc_topic) * len(corpus)
     require_memory(4 * n_rows * padded(n_topics), f"Adding {len(corpus):,} documents")
 
-    word_topic = _with_rows(model.word_topic, n_words)
-    doc_topic = (
-        None if isinstance(corpus, Stream) else np.zeros((len(corpus), n_topics), np.float32)
-    )
+    if model.tokens_seen:  # so each document comes to weigh as the tokens seen up to it
+        seen = model.tokens_seen + corpus.total_weight
+        fading = np.float32(model.tokens_seen / seen)
+        model = replace(model, word_topic=model.word_topic * fading, tokens_seen=seen)
+    word_topic, doc_topic = _with_rows(model.word_topic, n_words), []
     if len(words):
-        known = word_topic[words]
-        feed = Feed(corpus.keeping(words), model.settings.seed)
+        known, corpus = word_topic[words], corpus.keeping(words)
+        feed = Feed(corpus, model.settings.seed)
         with Workers(n_threads, 4 * feed.n_pairs * padded(n_topics)) as workers:
             driver = Driver(feed, n_topics, RULES, workers)
             base = known if isinstance(known, np.ndarray) else known.toarray()
@@ -48,14 +50,16 @@ def add_documents(model: Model, corpus: Corpus | Stream, raw_text: bool, n_threa
             for epoch in range(PASSES):
                 for index in range(feed.n_parts):
                     driver.learn(feed.part(epoch + 1, index), model.priors)
-            if feed.everything:
-                doc_topic = driver.doc_topic(feed.everything, model.priors, FINAL_DOC_PASSES)
+            for block in corpus.blocks() if model.doc_topic else ():
+                counts = driver.doc_topic(Part.of(block), model.priors, FINAL_DOC_PASSES)
+                doc_topic.append(counts * np.float32(n_samples))
         word_topic = _plus(word_topic, words, driver.table * np.float32(n_samples))
-    keeps_docs = model.doc_topic and doc_topic is not None
+    elif model.doc_topic:
+        doc_topic.append(np.zeros((len(corpus), n_topics), np.float32))
     return replace(
         model,
         word_topic=word_topic,
-        doc_topic=(*model.doc_topic, np.asarray(doc_topic) * n_samples) if keeps_docs else (),
+        doc_topic=(*model.doc_topic, *doc_topic),
         state={},
         doc_starts=None,
         fingerprint=None,
@@ -68,6 +72,11 @@ def _grown_vocabulary(
 ) -> tuple[tuple[str, ...] | None, int]:
     """Without words on both sides, further columns are the new words."""
     if model.word_ids is None:
+        if corpus.n_words > model.n_words and not corpus.lexicon.from_words:
+            warn(
+                f"Columns {model.n_words} to {corpus.n_words - 1} are taken as new words. The "
+                "columns before them must stand for the same words as in training."
+            )
         return None, max(model.n_words, corpus.n_words)
     if corpus.vocabulary is None:
         return model.vocabulary, model.n_words
