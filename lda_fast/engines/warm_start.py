@@ -4,6 +4,8 @@ SDM infers each document afresh at every visit, so whole documents can change to
 sampler hundreds of sweeps. Its settings here are for exploring, and not for its own estimates.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,11 +19,12 @@ from lda_fast.engines.minibatch import Driver, Rules
 from lda_fast.engines.protocol import Job
 from lda_fast.priors import Priors
 
-RULES = Rules("leave_one_out", "per_word", doc_passes=3, decay=0.2, batches_per_pass=512)
+DECAY, BATCHES_PER_PASS = 0.2, 512
 ALPHA_SUM = 0.5  # documents commit to a few topics
 BETA_SHARE = 0.06  # of the mean count in a cell of the word-topic table
 LEAST_PASSES, MOST_PASSES = 2, 20
-NANOSECONDS_PER_PAIR, NANOSECONDS_PER_CELL = 50, 1.15  # only their ratio to a sweep's matters
+# Nanoseconds for one pair in one pass over its document; gathering and learning cost two more.
+PAIR_COST, CELL_COST = 10, 0.23
 
 
 def warm_topics(
@@ -34,12 +37,12 @@ def warm_topics(
     if corpus.n_tokens < TINY_CORPUS or job.n_topics == 1:
         return None
     feed, width = Feed(corpus, job.seed), padded(job.n_topics)
+    # A short document settles at once, and further passes over it gave less coherent topics.
+    doc_passes = int(np.clip(round(math.sqrt(feed.n_pairs / feed.n_docs) / 3), 1, 3))
     n_passes = MOST_PASSES // 2
     if nanoseconds is not None:
-        per_pass = (feed.n_pairs + feed.n_words) * (
-            NANOSECONDS_PER_PAIR + NANOSECONDS_PER_CELL * width
-        )
-        n_passes = min(int(nanoseconds / per_pass), MOST_PASSES)
+        cost = (feed.n_pairs + feed.n_words) * (2 + doc_passes) * (PAIR_COST + CELL_COST * width)
+        n_passes = min(int(nanoseconds / cost), MOST_PASSES)
     if n_passes < LEAST_PASSES:
         return None
     require_memory(
@@ -49,7 +52,10 @@ def warm_topics(
         np.full(job.n_topics, ALPHA_SUM / job.n_topics),
         max(BETA_SHARE * feed.total / (feed.n_words * job.n_topics), 1e-6),
     )
-    driver = Driver(feed, job.n_topics, RULES, workers)
+    rules = Rules(
+        "leave_one_out", "per_word", doc_passes, batches_per_pass=BATCHES_PER_PASS, decay=DECAY
+    )
+    driver = Driver(feed, job.n_topics, rules, workers)
     driver.scatter(job.seed)
     topics = np.zeros(corpus.n_tokens, np.uint16)
     for epoch in range(1, n_passes + 1):
