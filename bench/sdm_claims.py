@@ -13,12 +13,14 @@ from bench import corpora, scoring
 from bench.jobs import Job
 from bench.ours import run_lda_fast
 from bench.tables import print_header, print_row
-from lda_fast import LDA, SDM, Corpus
+from lda_fast import LDA, SCVB0, SDM, Corpus
 from lda_fast._base.threads import Workers
 from lda_fast.engines import Job as EngineJob
 from lda_fast.engines import Start
 from lda_fast.priors import Priors
+from lda_fast.priors.minka import ALPHA_BOUNDS, BETA_BOUNDS
 
+PUBLISHED_SCVB0 = SCVB0(batch_size=100, rate=10, offset=1000, decay=0.9)
 SAMPLED_DOCS, DOC_PASSES = 300, 10
 
 
@@ -44,7 +46,7 @@ def tracking(train, test, n_topics: int, n_passes: int) -> None:
 def ranking(train, test, n_topics: int, n_passes: int) -> None:
     """Does SDM beat SCVB0 and SVB, all from a random start?"""
     print_header("Method", "Seconds", "Perplexity")
-    for method in ("sdm", "scvb0", "svb"):
+    for method in ("sdm", "scvb0", PUBLISHED_SCVB0, "svb"):
         [fit] = run_lda_fast(Job(train, n_topics, (n_passes,)), method=method, init="random")
         perplexity = scoring.perplexity(fit.topic_word, fit.alpha, test)
         print_row(method, f"{fit.seconds:.1f}", f"{perplexity:.0f}")
@@ -68,7 +70,8 @@ def loo_update(sample, table: np.ndarray, priors: Priors) -> Priors:
         beta_above += (counts * shares / word_side).sum()
         beta_below += (counts * shares / totals).sum() * len(table)
     return Priors(
-        np.maximum(alpha * alpha_above / alpha_below, 1e-9), beta * beta_above / beta_below
+        np.clip(alpha * alpha_above / alpha_below, *ALPHA_BOUNDS),
+        float(np.clip(beta * beta_above / beta_below, *BETA_BOUNDS)),
     )
 
 

@@ -6,7 +6,7 @@ from lda_fast.corpus import Corpus, Stream, read
 from lda_fast.engines import CVB0, SCVB0, SDM, SVB, VB, Gibbs
 from lda_fast.estimator import LDA, Step
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "CVB0",

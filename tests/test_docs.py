@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import lda_fast.corpus.corpus
+import lda_fast.corpus.stream
 import lda_fast.estimator
 from lda_fast.cli.demo import scipy_docstrings
 
@@ -21,10 +22,21 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     names = {"texts": scipy_docstrings()[0][::4]}
     exec("\n".join(examples), names)
     assert names["proportions"].shape[1] == 20
-    assert lda_fast.LDA.load("model.lda").n_iter_ == 500
+    assert lda_fast.LDA.load("model.lda").n_topics == 20
 
 
-@pytest.mark.parametrize("module", [lda_fast.estimator, lda_fast.corpus.corpus])
+def test_the_settings_in_the_page_on_methods_exist():
+    [example] = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/choosing.md").read_text("utf-8"), re.DOTALL
+    )
+    names = {"texts": scipy_docstrings()[0][::8]}
+    exec(example, names)
+    assert names["model"].n_iter_ == 10
+
+
+@pytest.mark.parametrize(
+    "module", [lda_fast.estimator, lda_fast.corpus.corpus, lda_fast.corpus.stream]
+)
 def test_the_docstrings_are_true(module):
     failed, attempted = doctest.testmod(module)
     assert attempted > 0

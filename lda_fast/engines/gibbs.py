@@ -12,7 +12,7 @@ from lda_fast._base.memory import require_memory
 from lda_fast._base.threads import Workers
 from lda_fast.corpus import Corpus
 from lda_fast.corpus.tokens import MOST_PER_ROW, Tokens
-from lda_fast.engines.gibbs_plan import KERNELS, WARM_SWEEPS, Plan, plan_gibbs, schedule_gibbs
+from lda_fast.engines.gibbs_plan import KERNELS, Plan, plan_gibbs, schedule_gibbs
 from lda_fast.engines.grid import Grid, GridPasses, check_size
 from lda_fast.engines.protocol import (
     Counts,
@@ -65,7 +65,7 @@ class Gibbs:
         if start.state is not None:
             topics = restored(start.state, "topics", np.empty(corpus.n_tokens, np.uint16))
         elif job.warm:
-            topics = warm_topics(job, corpus, workers, WARM_SWEEPS * plan.sweep_cost)
+            topics = warm_topics(job, corpus, workers, plan.warm_sweeps * plan.sweep_cost)
         engine = GibbsEngine(job, corpus, plan, word_counts, topics, workers)
         engine.restore_orders(start.state or {})
         return engine

@@ -21,7 +21,7 @@ NARROW_BLOCK, WIDE_BLOCK, SPARSE_BLOCK = 8_192, 24_000, 40_000
 # The priors are learned as often as takes this share of the time: they and the topics pull each
 # other along. An update costs this much, and one more for each cell.
 PRIOR_SHARE, UPDATE_COST = 0.07, 2e6
-WARM_SWEEPS = 50  # what the start may cost
+DENSE_WARM_SWEEPS, SPARSE_WARM_SWEEPS = 50, 40  # what the start may cost
 LEAST_SWEEPS, COST_PER_TOKEN, LEAST_COST, MOST_SWEEPS = 30, 2850, 1e9, 500
 
 
@@ -34,6 +34,7 @@ class Plan:
     table_bytes: int  # the count tables and their average
     sweep_cost: float  # nanoseconds, by a model
     update_cost: float  # of the priors
+    warm_sweeps: int
 
 
 def plan_gibbs(job: Job, tokens: Tokens, word_counts: NDArray[np.int64], kernel: str) -> Plan:
@@ -65,6 +66,7 @@ def plan_gibbs(job: Job, tokens: Tokens, word_counts: NDArray[np.int64], kernel:
         table_bytes=table_bytes,
         sweep_cost=sweep_cost,
         update_cost=UPDATE_COST + entries,
+        warm_sweeps=SPARSE_WARM_SWEEPS if sparse else DENSE_WARM_SWEEPS,
     )
 
 
@@ -76,7 +78,7 @@ def schedule_gibbs(job: Job, plan: Plan, has_topics: bool) -> Schedule:
     if not job.warm or job.corpus.n_tokens < TINY_CORPUS:
         return plain
     n_sweeps = LEAST_SWEEPS + COST_PER_TOKEN * job.corpus.n_tokens / plan.sweep_cost
-    n_sweeps = max(n_sweeps + (0 if has_topics else WARM_SWEEPS), LEAST_COST / plan.sweep_cost)
+    n_sweeps = max(n_sweeps + (0 if has_topics else plan.warm_sweeps), LEAST_COST / plan.sweep_cost)
     return replace(
         plain,
         default_passes=min(5 * round(n_sweeps / 5), MOST_SWEEPS),
