@@ -86,7 +86,7 @@ def print_duels(results: pd.DataFrame) -> None:
     print_header("Method", "Peer", "Corpus", "K", "Passes", "Seconds", "Ratio", "Perplexity")
     for method, tool, margin in DUELS:
         for peer in results[results.tool == tool].itertuples():
-            rows = results[(results[CASE] == (peer.corpus, peer.n_topics)).all(axis=1)]
+            rows = results.groupby(CASE).get_group((peer.corpus, peer.n_topics))
             rows = rows[(rows.tool == method) & ((rows.stop == peer.stop) | (margin == 0))]
             ours = soonest(rows, peer.perplexity * (1 - margin))
             if ours is None:

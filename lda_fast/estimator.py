@@ -159,8 +159,7 @@ class LDA:
         settings = self._settings()
         observers = self._observers(callback, checkpoint, checkpoint_every)
         corpus = _documents(data, None, settings.method.streams)
-        _check_trainable(corpus)
-        return self._train(corpus, settings, self._start(corpus), observers)
+        return self._fit(corpus, settings, observers)
 
     def partial_fit(self, data: Documents) -> Self:
         """Add documents to the model, whichever method trained it. If it is not fitted, `fit` it.
@@ -173,12 +172,12 @@ class LDA:
         if self._fitted is None:
             settings = self._settings()
             corpus = _documents(data, None, settings.method.streams)
-            _check_trainable(corpus)
             # The priors will stay, so they must not be learned from next to nothing.
             if len(corpus) < LEAST_DOCS_FOR_PRIORS:
                 settings = dataclasses.replace(settings, priors="fixed")
-            model = self._train(corpus, settings, self._start(corpus), [])._model
-            return self._hold(dataclasses.replace(model, tokens_seen=corpus.total_weight))
+            model = self._fit(corpus, settings, [])._model
+            seen = corpus.total_weight * model.settings.weight_scale
+            return self._hold(dataclasses.replace(model, tokens_seen=seen))
         model = self._fitted
         corpus = _documents(data, model.tokenizer or Tokenizer(), streams=True)
         raw_text = corpus is not data and corpus.tokenizer is not None
@@ -212,6 +211,7 @@ class LDA:
             kind = "in memory, not on a stream" if model.doc_topic else "on a stream"
             raise ValueError(f"the model was trained {kind}, and must be resumed in the same way")
         corpus = corpus.aligned(model.n_words, model.word_ids, quiet=True)
+        corpus = corpus.scaled(settings.weight_scale)
         if corpus.fingerprint != model.fingerprint:
             raise ValueError("resume needs the documents that the model was trained on, in order")
         self._train(corpus, settings, model, observers)
@@ -277,11 +277,11 @@ class LDA:
     @property
     def alpha_(self) -> NDArray[np.float64]:
         """The final alpha, of shape (n_topics,)."""
-        return self._model.priors.alpha.copy()
+        return self._model.priors.alpha / self._model.settings.weight_scale
 
     @property
     def beta_(self) -> float:
-        return self._model.priors.beta
+        return self._model.priors.beta / self._model.settings.weight_scale
 
     @property
     def vocabulary_(self) -> tuple[str, ...] | None:
@@ -422,6 +422,15 @@ class LDA:
         if callback is not None and not callable(callback):
             raise ValueError(f"callback must be a function, not {callback!r:.40}")
         return [call_back] if checkpoint is None else [checkpoints(checkpoint, every), call_back]
+
+    def _fit(self, corpus: Corpus | Stream, settings: Settings, observers: list[Observer]) -> Self:
+        _check_trainable(corpus)
+        start = self._start(corpus)
+        # Weights far below 1 never look like repeats, and priors learned from them leave one topic.
+        if settings.priors != "fixed" and corpus.total_weight < corpus.n_tokens:
+            scale = corpus.n_tokens / corpus.total_weight
+            settings = dataclasses.replace(settings, weight_scale=scale)
+        return self._train(corpus.scaled(settings.weight_scale), settings, start, observers)
 
     def _train(
         self,

@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 
 from helpers import assert_finds, assert_rows_are_distributions, assert_same_fit, fixed, synthetic
-from lda_fast import LDA, Corpus
+from lda_fast import LDA, Corpus, Stream
 
 COUNTS, TRUTH = synthetic()
 
@@ -64,3 +64,25 @@ def test_resume_tells_weights_apart():
         model.resume(COUNTS * 0.3, n_iter=4)
     longer = fixed(3, method="sdm", n_iter=4).fit(COUNTS * 0.5)
     assert_same_fit(model.resume(COUNTS * 0.5, n_iter=4), longer)
+
+
+def test_rows_of_unit_length_give_the_true_topics(variational):
+    weights = sparse.csr_array(COUNTS / np.sqrt((COUNTS * COUNTS).sum(axis=1))[:, None])
+    model = LDA(5, method=variational, random_state=0).fit(weights)
+    assert_finds(model, TRUTH)
+    assert np.abs(model.transform(weights) - model.doc_topic_).mean() < 0.01
+    model.partial_fit(weights[:50])
+    assert np.abs(model.doc_topic_[-50:] - model.doc_topic_[:50]).mean() < 0.01
+
+
+@pytest.mark.parametrize("make", [Corpus.from_matrix, Stream])
+def test_learned_priors_are_in_the_units_of_the_weights(make, tmp_path):
+    small, smaller = (
+        LDA(5, method="sdm", n_iter=6, random_state=0).fit(make(COUNTS / n)) for n in (8, 64)
+    )
+    np.testing.assert_array_equal(smaller.topic_word_, small.topic_word_)
+    np.testing.assert_array_equal(smaller.transform(COUNTS / 64), small.transform(COUNTS / 8))
+    np.testing.assert_allclose(8 * smaller.alpha_, small.alpha_)
+    assert smaller.history_[-1]["beta"] == smaller.beta_ == pytest.approx(small.beta_ / 8)
+    LDA(5, method="sdm", n_iter=3, random_state=0).fit(make(COUNTS / 8)).save(tmp_path / "model")
+    assert_same_fit(LDA.load(tmp_path / "model").resume(make(COUNTS / 8), n_iter=6), small)

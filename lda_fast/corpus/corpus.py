@@ -188,6 +188,10 @@ class Corpus:
             warn_of_unknown_words(len(tokens.words), len(source.words))
         return Corpus(tokens, tokenizer=self.tokenizer)
 
+    def scaled(self, factor: float) -> "Corpus":
+        """With every count or weight multiplied."""
+        return self if factor == 1 else Corpus(self.tokens.scaled(factor), tokenizer=self.tokenizer)
+
     def keeping(self, words: NDArray[np.intp]) -> "Corpus":
         """Only these words, numbered in this order."""
         return Corpus(self.tokens.renumbered(places_among(words, self.n_words), len(words), None))

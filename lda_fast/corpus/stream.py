@@ -48,6 +48,7 @@ class Stream:
     vocabulary: tuple[str, ...] | None
     n_words: int
     lexicon: Lexicon
+    _scale = 1.0
 
     def __init__(
         self, source: Iterable[Any], vocabulary: Vocabulary | None = None, **text_options: Any
@@ -104,8 +105,12 @@ class Stream:
         )
 
     @property
+    def _weighted(self) -> bool:
+        return self._intake.weighted or self._scale != 1
+
+    @property
     def n_tokens(self) -> int:
-        return self.n_pairs if self._intake.weighted else round(self.total_weight)
+        return self.n_pairs if self._weighted else round(self.total_weight)
 
     @property
     def n_pairs(self) -> int:
@@ -118,7 +123,7 @@ class Stream:
         return float(self.word_totals().sum())
 
     def word_totals(self) -> NDArray[np.float64]:
-        return self._by_word(self._intake.word_totals)
+        return np.asarray(self._by_word(self._intake.word_totals) * self._scale)
 
     def _by_word(self, values: NDArray[Any]) -> NDArray[Any]:
         if self._new_ids is None:
@@ -148,13 +153,15 @@ class Stream:
             nonlocal n_empty
             for piece in self._intake.spool.pieces:
                 pairs = self._intake.spool.stretch(piece, 0, piece.n_docs, self.lexicon.n_words)
-                pairs = self._renumbered(pairs)
+                pairs = self._prepared(pairs)
                 n_empty += int(np.count_nonzero(np.diff(pairs.doc_starts) == 0))
                 yield pairs
 
         return fingerprint_of(pieces()), n_empty
 
-    def _renumbered(self, pairs: Tokens) -> Tokens:
+    def _prepared(self, pairs: Tokens) -> Tokens:
+        if self._scale != 1:
+            pairs = pairs.scaled(self._scale)
         if self._new_ids is None:
             return pairs
         return pairs.renumbered(self._new_ids, self.n_words, None)
@@ -162,8 +169,8 @@ class Stream:
     def blocks(self) -> Iterator[Corpus]:
         """All the documents in order, some thousands at a time."""
         for piece in self._intake.spool.pieces:
-            pairs = self._renumbered(self._intake.spool.in_order(piece, self.lexicon.n_words))
-            if not self._intake.weighted:
+            pairs = self._prepared(self._intake.spool.in_order(piece, self.lexicon.n_words))
+            if not self._weighted:
                 pairs = tokens_from_matrix(pairs.count_rows(0, len(pairs)), None)
             yield Corpus(replace(pairs, vocabulary=self.vocabulary), tokenizer=self.tokenizer)
 
@@ -183,7 +190,7 @@ class Stream:
         for piece in spool.pieces[group::n_groups]:
             first, last = (piece.n_docs * p // n_places for p in (place, place + 1))
             stretches.append(spool.stretch(piece, first, last, n_words))
-        return self._renumbered(Tokens.joined(stretches, n_words))
+        return self._prepared(Tokens.joined(stretches, n_words))
 
     def aligned(
         self, n_words: int, word_ids: Mapping[str, int] | None, *, quiet: bool = False
@@ -196,6 +203,14 @@ class Stream:
         if not quiet:
             everything = self._with_ids(None, self.lexicon.n_words, self.lexicon.vocabulary)
             warn_of_unknown_words(stream.n_tokens, everything.n_tokens)
+        return stream
+
+    def scaled(self, factor: float) -> "Stream":
+        """With every count or weight multiplied."""
+        if factor == 1:
+            return self
+        stream = self._with_ids(self._new_ids, self.n_words, self.vocabulary)
+        stream._scale *= factor
         return stream
 
     def keeping(self, words: NDArray[np.intp]) -> "Stream":

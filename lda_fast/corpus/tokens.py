@@ -3,7 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, Self
 
@@ -146,6 +146,10 @@ class Tokens:
             words[entries], counts[entries] = rows.indices, rows.data
         n_pairs = starts[-1]
         return Tokens(words[:n_pairs], starts, self.n_words, self.vocabulary, counts[:n_pairs])
+
+    def scaled(self, factor: float) -> "Tokens":
+        pairs = self.counted()
+        return replace(pairs, weights=pairs.counts * np.float32(factor))
 
     def doc_frequencies(self) -> NDArray[np.int64]:
         """In how many documents each word occurs."""

@@ -41,6 +41,7 @@ def save_model(model: Model, file: BinaryIO) -> None:
             "average": settings.average,
             "exact": settings.exact,
             "seed": settings.seed,
+            "weight_scale": settings.weight_scale,
         },
         "beta": model.priors.beta,
         "iteration": model.iteration,
@@ -92,7 +93,7 @@ def load_model(file: BinaryIO, name: str) -> Model:
 
 def _migrated(meta: dict[str, Any], version: int) -> dict[str, Any]:
     if version < 2:
-        meta["settings"].update(until_converged=False, warm=False)
+        meta["settings"].update(until_converged=False, warm=False, weight_scale=1.0)
         meta["tokens_seen"] = None
     return meta
 
@@ -111,6 +112,7 @@ def _model_from(meta: dict[str, Any], arrays: Arrays) -> Model:
         average=given["average"],
         exact=given["exact"],
         seed=given["seed"],
+        weight_scale=given["weight_scale"],
     )
     vocabulary, tokenizer, seen = meta["vocabulary"], meta["tokenizer"], meta["tokens_seen"]
     has_docs, sampled = "doc_topic/counts" in arrays, STATE + "topics" in arrays

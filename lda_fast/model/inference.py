@@ -34,8 +34,10 @@ class Batch(NamedTuple):
         starts = starts_of(row_sums(used, self.starts))
         return self._replace(starts=starts, words=self.words[used], counts=counts[used])
 
-    def for_kernel(self) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]:
-        return self.starts, self.words, self.counts.astype(np.float32)
+    def for_kernel(
+        self, scale: float
+    ) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]:
+        return self.starts, self.words, self.counts.astype(np.float32) * np.float32(scale)
 
 
 class Inference:
@@ -43,7 +45,7 @@ class Inference:
 
     def __init__(self, model: Model) -> None:
         self._n_topics = n_topics = model.settings.n_topics
-        counts = model.word_topic
+        self._weight_scale, counts = model.settings.weight_scale, model.word_topic
         totals = model.topic_totals()
         beta = model.priors.beta * model.n_samples  # the counts are sums over the samples
         factors = aligned_zeros((2, padded(n_topics)), np.float32)
@@ -94,12 +96,14 @@ class Inference:
         require_memory(4 * shape[0] * shape[1], f"A document of {room - 1:,} different words")
         result = np.empty((len(batch.starts) - 1, self._n_topics))
         scratch, norms = aligned_zeros(shape, np.float32), np.empty(room, np.float32)
-        self._kernel.infer(*batch.for_kernel(), scratch, norms, result, batch.cancelled)
+        self._kernel.infer(
+            *batch.for_kernel(self._weight_scale), scratch, norms, result, batch.cancelled
+        )
         return result
 
     def log_likelihoods(
         self, batch: Batch, proportions: NDArray[np.float64]
     ) -> NDArray[np.float64]:
         result = np.empty(len(proportions))
-        self._kernel.score(*batch.for_kernel(), proportions, result)
+        self._kernel.score(*batch.for_kernel(1), proportions, result)
         return result

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from lda_fast._base.errors import NotFittedError, check_choice, check_integer
+from lda_fast._base.errors import NotFittedError, check_choice, check_integer, check_number
 from lda_fast._base.memory import require_memory
 from lda_fast.corpus import Tokenizer
 from lda_fast.engines import Method, Snapshot, Table
@@ -31,6 +31,7 @@ class Settings:
     average: bool
     exact: bool
     seed: int
+    weight_scale: float = 1.0  # the counts and priors of a fit are for weights this much larger
 
     def __post_init__(self) -> None:
         # Stored as plain integers, since NumPy's own do not go into JSON.
@@ -38,6 +39,7 @@ class Settings:
             n_topics=check_integer("n_topics", self.n_topics, 1, MOST_TOPICS),
             n_iter=check_integer("n_iter", self.n_iter, 0),
             seed=check_integer("random_state", self.seed, 0, 2**64 - 1),
+            weight_scale=check_number("weight_scale", self.weight_scale, 1, 1e13),
         )
         check_choice("priors", self.priors, LEARNERS)
         for name in ("until_converged", "warm", "average", "exact"):

@@ -113,8 +113,8 @@ class Run:
             "iteration": self.iteration,
             "log_likelihood": log_likelihood,
             "log_likelihood_per_token": log_likelihood / total,
-            "alpha_sum": float(self.priors.alpha.sum()),
-            "beta": self.priors.beta,
+            "alpha_sum": float(self.priors.alpha.sum()) / self.settings.weight_scale,
+            "beta": self.priors.beta / self.settings.weight_scale,
         }
         if (loo := self._engine.loo_log_likelihood()) is not None:
             record["loo_perplexity"] = math.exp(-loo / total)

@@ -29,7 +29,7 @@ def add_documents(model: Model, corpus: Corpus | Stream, raw_text: bool, n_threa
         return model
     vocabulary, n_words = _grown_vocabulary(model, corpus, raw_text)
     word_ids = None if vocabulary is None else {word: w for w, word in enumerate(vocabulary)}
-    corpus = corpus.aligned(n_words, word_ids, quiet=True)
+    corpus = corpus.aligned(n_words, word_ids, quiet=True).scaled(model.settings.weight_scale)
     n_topics, n_samples = model.settings.n_topics, model.n_samples
     words = np.flatnonzero(corpus.word_totals())
     n_rows = 6 * len(words) + bool(model.doc_topic) * len(corpus)
