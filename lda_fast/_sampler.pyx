@@ -408,6 +408,10 @@ cdef class Minibatches:
             batch_words + n_pairs + 1, word_cuts, <minibatch.Member*>members,
         )
 
+    def most_threads(self):
+        """More would only wait."""
+        return self.run.n_tasks + 1
+
     def keep_fits(self, fits):
         """For each pair, in the order of the schedule: its leave-one-out probability and count."""
         require(fits.shape == (self.schedule[1, self.schedule.shape[1] - 1], 2))

@@ -235,7 +235,8 @@ class Driver:
         self, batches: "kernels.Minibatches", part: Part, n_large: float | None = None
     ) -> list[Sheets]:
         """Returns each thread's tally of the documents, if given room for its large cells."""
-        starts, n_threads = part.pairs.doc_starts, self._workers.n_threads
+        starts = part.pairs.doc_starts
+        n_threads = min(self._workers.n_threads, batches.most_threads())
         longest = int((starts[part.order + 1] - starts[part.order]).max(initial=1))
         shape = (2 + kernels.WORK_ROWS + longest, padded(self.n_topics))
         require_memory(
