@@ -427,7 +427,7 @@ class LDA:
         _check_trainable(corpus)
         start = self._start(corpus)
         # Weights far below 1 never look like repeats, and priors learned from them leave one topic.
-        if settings.priors != "fixed" and corpus.total_weight < corpus.n_tokens:
+        if self.priors != "fixed" and corpus.total_weight < corpus.n_tokens:
             scale = corpus.n_tokens / corpus.total_weight
             settings = dataclasses.replace(settings, weight_scale=scale)
         return self._train(corpus.scaled(settings.weight_scale), settings, start, observers)

@@ -86,3 +86,10 @@ def test_learned_priors_are_in_the_units_of_the_weights(make, tmp_path):
     assert smaller.history_[-1]["beta"] == smaller.beta_ == pytest.approx(small.beta_ / 8)
     LDA(5, method="sdm", n_iter=3, random_state=0).fit(make(COUNTS / 8)).save(tmp_path / "model")
     assert_same_fit(LDA.load(tmp_path / "model").resume(make(COUNTS / 8), n_iter=6), small)
+
+
+def test_small_weights_in_small_batches_give_distinct_topics():
+    model = LDA(5, method="sdm", random_state=0)
+    for first in range(0, 600, 100):
+        model.partial_fit(COUNTS[first : first + 100] / 50)
+    assert_finds(model, TRUTH)

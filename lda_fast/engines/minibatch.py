@@ -24,7 +24,7 @@ from lda_fast.priors import CountSummary, Histogram, Priors
 
 MOST_BATCH_PAIRS, MOST_BATCH_CELLS = 1 << 15, 1 << 21  # so that a batch stays in the CPU's cache
 PAIRS_PER_TASK, MOST_TASKS = 256, 64
-SEED_WEIGHT = 3
+SEED_WEIGHT = 3  # how many times a topic starts with its own document
 MOST_BATCHES_PER_CALL = 1 << 22
 
 

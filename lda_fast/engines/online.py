@@ -28,6 +28,7 @@ from lda_fast.priors import CountSummary, Priors
 # Until the table has seen this many parts, or a pass, its counts say little about the priors.
 PARTS_BEFORE_PRIORS = 8
 FINAL_DOC_PASSES = 6
+MOST_VB_PASSES = 100
 BYTES_PER_WORD = 100
 
 
@@ -95,7 +96,9 @@ class SCVB0(_Stochastic):
 
 @dataclass(frozen=True)
 class SVB(_Stochastic):
-    """Settings for stochastic variational Bayes. `batch_size` and `doc_passes` are as for `SDM`.
+    """Settings for stochastic variational Bayes.
+
+    `batch_size` and `doc_passes` are as for `SDM`, but by default a pass has 16 batches or more.
 
     Parameters
     ----------
@@ -185,14 +188,12 @@ class OnlineEngine:
             driver.recount()
         else:
             driver.scatter(job.seed)
-        self.schedule = Schedule(
-            default_passes=100 if self._batch else _default_passes(feed.n_pairs),
-            steps_per_pass=feed.n_parts,
-            first_prior_update=feed.n_parts
-            if self._batch
-            else min(feed.n_parts, PARTS_BEFORE_PRIORS),
-            prior_interval=feed.n_parts if self._batch else 1,
-        )
+        n_parts = feed.n_parts
+        if self._batch:
+            self.schedule = Schedule(MOST_VB_PASSES, n_parts, n_parts, prior_interval=n_parts)
+        else:
+            first_update = min(n_parts, PARTS_BEFORE_PRIORS)
+            self.schedule = Schedule(_default_passes(feed.n_pairs), n_parts, first_update)
         self._seen: Seen | None = None
         self._loo = 0.0
 

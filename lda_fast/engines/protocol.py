@@ -31,6 +31,7 @@ class Job:
     seed: int
     exact: bool
     warm: bool = False  # the method chooses its start
+    alpha: NDArray[np.float64] | None = None  # as given, for a warm start to follow
 
 
 @dataclass(frozen=True)

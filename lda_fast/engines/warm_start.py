@@ -65,4 +65,10 @@ def warm_topics(
                 driver.learn(part, priors)
             else:
                 driver.learn_and_draw(part, priors, corpus.tokens, topics, job.seed)
+    if job.alpha is not None and np.ptp(job.alpha) > 0:
+        # A sampler could hardly swap whole topics later, so the larger go to the larger alphas.
+        by_size = np.argsort(driver.table.sum(axis=0, dtype=np.float64), kind="stable")
+        numbers = np.empty(job.n_topics, np.uint16)
+        numbers[by_size] = np.argsort(job.alpha, kind="stable")
+        return numbers[topics]
     return topics

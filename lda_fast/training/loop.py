@@ -41,13 +41,19 @@ class Run:
         self._learner = LEARNERS[settings.priors]
         self._averaged: list[int] = []
         self._total: Counts | None = None
-        self._engine = settings.method.start(
-            Job(corpus, settings.n_topics, settings.seed, settings.exact, settings.warm),
-            workers,
-            start
-            if isinstance(start, Start)
-            else Start(state=start.state, word_topic=start.word_topic),
+        job = Job(
+            corpus,
+            settings.n_topics,
+            settings.seed,
+            settings.exact,
+            settings.warm,
+            self.priors.alpha,
         )
+        if isinstance(start, Model):
+            first = Start(state=start.state, word_topic=start.word_topic)
+        else:
+            first = start
+        self._engine = settings.method.start(job, workers, first)
         self._schedule = self._engine.schedule
         if isinstance(start, Start) and settings.until_converged:
             self.settings = settings = replace(settings, n_iter=self._schedule.default_passes)

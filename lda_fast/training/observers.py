@@ -36,12 +36,13 @@ def progress_bar(show: bool | None, done: int, total: int) -> Iterator[Observer]
     class Bar(tqdm):  # type: ignore[type-arg]
         monitor_interval = 0  # tqdm's monitor thread would outlive the call
 
-    with Bar(desc="Training", initial=done, total=total, unit=" passes", miniters=1) as bar:
+    with Bar(desc="Starting", initial=done, total=total or None, unit=" passes", miniters=1) as bar:
 
         def advance(run: Run) -> None:
             if run.history:
                 per_token = run.history[-1]["log_likelihood_per_token"]
                 bar.set_postfix_str(f"log-likelihood {per_token:.3f}/token", refresh=False)
+            bar.set_description_str("Training", refresh=False)
             bar.total = run.settings.n_iter  # which convergence can bring forward
             bar.update()
 
