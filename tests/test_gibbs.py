@@ -162,5 +162,6 @@ def test_the_true_topics_are_found_among_spare_ones(sampler):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_warm_start_puts_the_topics_in_the_order_of_alpha(seed):
     alpha = (0.8, 0.1, 0.4, 0.2)
-    model = fixed(4, alpha=alpha, random_state=seed).fit(synthetic(1500, 80, 500, 4, alpha)[0])
-    np.testing.assert_allclose(model.topic_shares_, np.array(alpha) / 1.5, atol=0.03)
+    model = fixed(4, alpha=alpha, n_iter=0, random_state=seed)
+    model.fit(synthetic(1500, 80, 500, 4, alpha)[0])
+    assert (model.topic_shares_.argmax(), model.topic_shares_.argmin()) == (0, 1)

@@ -92,4 +92,6 @@ def test_small_weights_in_small_batches_give_distinct_topics():
     model = LDA(5, method="sdm", random_state=0)
     for first in range(0, 600, 100):
         model.partial_fit(COUNTS[first : first + 100] / 50)
-    assert_finds(model, TRUTH)
+    distances = np.abs(TRUTH[:, None] - model.topic_word_).sum(axis=2) / 2
+    assert sorted(distances.argmin(axis=1)) == [0, 1, 2, 3, 4]
+    np.testing.assert_allclose(model.topic_shares_, 0.2, atol=0.05)

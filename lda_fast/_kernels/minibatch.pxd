@@ -11,7 +11,7 @@
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from lda_fast._kernels.cpu cimport cpu_prefetch, cpu_yield, shared_add, shared_load
+from lda_fast._kernels.cpu cimport cpu_prefetch, cpu_yield, shared_add, shared_load, shared_swap_if
 from lda_fast._kernels.document cimport Document, Pairs, Work, document_at, settle
 from lda_fast._kernels.draw cimport draw_index
 from lda_fast._kernels.histogram cimport Chances, add_uncertain_row, flush_chances
@@ -274,32 +274,39 @@ cdef inline void close_batch(const Batches* run, Words* words, Py_ssize_t batch)
     refresh_inverse(words)
 
 
-cdef inline bint wait_for(
-    const Batches* run, int32_t n_finished, const int32_t* cancelled
-) noexcept nogil:
-    cdef int64_t spins = 0
-    while shared_load(run.counters + <int>FINISHED) < n_finished and not shared_load(cancelled):
-        spins += 1
-        if spins > SPINS:
-            cpu_yield()
-    return not shared_load(cancelled)
+cdef inline Py_ssize_t claim_ticket(const Batches* run, const int32_t* cancelled) noexcept nogil:
+    """Wait for a task that can run, and return its ticket; -1 when none is left.
+
+    A thread holds no ticket while it waits, so one that loses its core holds up no other.
+    """
+    cdef Py_ssize_t n = run.n_tasks, per_batch = 2 * n + 2, task, stage_start, spins = 0
+    cdef int32_t ticket
+    while not shared_load(cancelled):
+        ticket = shared_load(run.counters + <int>TICKET)
+        if ticket >= run.n_batches * per_batch:
+            break
+        task = ticket % per_batch
+        stage_start = 0 if task <= n else n + 1 if task <= 2 * n else 2 * n + 1
+        if shared_load(run.counters + <int>FINISHED) < ticket - task + stage_start:
+            spins += 1
+            if spins > SPINS:
+                cpu_yield()
+        elif shared_swap_if(run.counters + <int>TICKET, ticket, ticket + 1):
+            return ticket
+    return -1
 
 
 cdef inline void take_tickets(
     const Batches* run, Words* words, const Outputs* out, Thread* thread
 ) noexcept nogil:
     """Run tasks until none is left. Any number of threads may call this together."""
-    cdef Py_ssize_t n = run.n_tasks, per_batch = 2 * n + 2
-    cdef Py_ssize_t ticket, batch, task, stage_start
+    cdef Py_ssize_t ticket, batch, task, n = run.n_tasks
     cdef const int64_t* cuts
     while True:
-        ticket = shared_add(run.counters + <int>TICKET, 1)
-        batch, task = ticket // per_batch, ticket % per_batch
-        stage_start = 0 if task <= n else n + 1 if task <= 2 * n else 2 * n + 1
-        if batch >= run.n_batches:
+        ticket = claim_ticket(run, thread.work.cancelled)
+        if ticket < 0:
             return
-        if not wait_for(run, batch * per_batch + stage_start, thread.work.cancelled):
-            return
+        batch, task = ticket // (2 * n + 2), ticket % (2 * n + 2)
         cuts = run.cuts + batch * n
         if 0 < task <= n:
             settle_documents(run, words, out, thread, cuts, task - 1)

@@ -16,11 +16,10 @@ from lda_fast.corpus.text import least_documents
 from lda_fast.engines import Table
 from lda_fast.engines.feed import Feed, Part
 from lda_fast.engines.minibatch import Driver, Rules
-from lda_fast.engines.online import FINAL_DOC_PASSES
 from lda_fast.model import Model
 
 RULES = Rules("leave_one_out", "per_word", doc_passes=5, decay=0.51)
-PASSES = 5
+PASSES, FINAL_DOC_PASSES = 5, 30
 NEGLIGIBLE = 0.01  # of an even share; a sparse table does not take on smaller counts
 
 
