@@ -176,10 +176,8 @@ class Cvb0Engine:
         shares = restored(state, "shares", self._shares)
         for pairs in self._ranges():
             self._shares[self._positions[pairs]] = shares[pairs]
-        self._recount()
         for name, array in self._running_sums().items():
             array[:] = restored(state, name, array)
-        self._recounted = False
 
     def _running_sums(self) -> Snapshot:
         """They differ by rounding from a fresh count of the shares."""

@@ -22,6 +22,11 @@ class Part(NamedTuple):
         pairs = corpus.tokens.counted()
         return cls(pairs, pairs.doc_totals(), np.arange(len(pairs), dtype=np.int64))
 
+    def sizes(self) -> NDArray[np.int64]:
+        """The number of pairs in each document to visit."""
+        starts = self.pairs.doc_starts
+        return starts[self.order + 1] - starts[self.order]
+
 
 class Feed:
     def __init__(self, corpus: Corpus | Stream, seed: int) -> None:

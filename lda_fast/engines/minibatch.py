@@ -109,8 +109,7 @@ class Driver:
     def measure(self, part: Part, priors: Priors, *, learn: bool) -> Seen:
         step = self.rules.step if learn else "none"
         batches = self._batches(part, priors, step, self.rules.doc_passes)
-        lengths, starts = part.doc_totals[part.order], part.pairs.doc_starts
-        n_pairs = (starts[part.order + 1] - starts[part.order]).sum()
+        lengths, n_pairs = part.doc_totals[part.order], part.sizes().sum()
         fits = np.ones((n_pairs * (self.rules.factor == "leave_one_out"), 2), np.float32)
         if len(fits):
             batches.keep_fits(fits)
@@ -152,7 +151,7 @@ class Driver:
     ) -> "kernels.Minibatches":
         pairs, order, rules = part.pairs, part.order, self.rules
         width = padded(self.n_topics)
-        offsets = starts_of(pairs.doc_starts[order + 1] - pairs.doc_starts[order])
+        offsets = starts_of(part.sizes())
         bounds = self._bounds(offsets, rules.batch_size if step == rules.step else None)
         sizes = np.diff(offsets[bounds])
         n_tasks = int(np.clip(sizes.mean() // PAIRS_PER_TASK, 1, MOST_TASKS))
@@ -163,7 +162,9 @@ class Driver:
         alpha = aligned_zeros((width,), np.float32)
         alpha[: self.n_topics] = priors.alpha
         steps = np.ones((len(sizes), 2))
-        if step in ("per_word", "all_words"):
+        if step == "per_word":
+            self._count_batches(len(sizes))
+        elif step == "all_words":
             clock = self._count_batches(len(sizes))
             totals = np.diff(starts_of(part.doc_totals[order], np.float64)[bounds])
             steps = self._steps(self._step_sizes[clock], totals)
@@ -235,9 +236,8 @@ class Driver:
         self, batches: "kernels.Minibatches", part: Part, n_large: float | None = None
     ) -> list[Sheets]:
         """Returns each thread's tally of the documents, if given room for its large cells."""
-        starts = part.pairs.doc_starts
         n_threads = min(self._workers.n_threads, batches.most_threads())
-        longest = int((starts[part.order + 1] - starts[part.order]).max(initial=1))
+        longest = int(part.sizes().max(initial=1))
         shape = (2 + kernels.WORK_ROWS + longest, padded(self.n_topics))
         require_memory(
             4 * math.prod(shape) * n_threads, f"A document of {longest:,} different words"
