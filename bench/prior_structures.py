@@ -14,8 +14,7 @@ from scipy.stats import sem
 
 from bench import corpora
 from bench.tables import print_header, print_row
-from lda_fast import LDA, Corpus
-from lda_fast.corpus.text import stop_list
+from lda_fast import LDA, Corpus, stop_list
 
 STRUCTURES = {"SS": "SS", "SA": "SA", "AS": "AS", "AA": "AA", "ASO": "optimize"}
 TOPICS = (25, 50, 75, 100)

@@ -1,13 +1,14 @@
 """Fast LDA topic models, with the same result on any number of cores."""
 
 from lda_fast._base.errors import LDAWarning, ModelFileError, NotFittedError
+from lda_fast._base.frame import Frame
 from lda_fast._base.isa import ISA
-from lda_fast.corpus import Corpus, Stream, read
+from lda_fast.corpus import Corpus, Stream, read, stop_list
 from lda_fast.engines import CVB0, SCVB0, SDM, SVB, VB, Gibbs, PartialGibbs, PolyaUrn
-from lda_fast.estimator import LDA, Step
+from lda_fast.estimator import LDA, Choice, Step, choose_k, r_hat, stability
 from lda_fast.evaluation import Comparison
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "CVB0",
@@ -17,8 +18,10 @@ __all__ = [
     "SDM",
     "SVB",
     "VB",
+    "Choice",
     "Comparison",
     "Corpus",
+    "Frame",
     "Gibbs",
     "LDAWarning",
     "ModelFileError",
@@ -27,5 +30,9 @@ __all__ = [
     "PolyaUrn",
     "Step",
     "Stream",
+    "choose_k",
+    "r_hat",
     "read",
+    "stability",
+    "stop_list",
 ]

@@ -18,6 +18,10 @@ CERTAIN: Final[int]
 ROWS_PER_FLUSH: Final[int]
 IN_FLIGHT: Final[int]
 POISSON_CELLS: Final[int]
+BETWEEN: Final[int]
+INSIDE: Final[int]
+ALONE: Final[int]
+TEXT_PADDING: Final[int]
 DRAW_RULES: Final[dict[str, int]]
 FACTOR_RULES: Final[dict[str, int]]
 STEP_RULES: Final[dict[str, int]]
@@ -314,4 +318,74 @@ def gammas(shape: float, singly: bool, out: NDArray[np.float32], seed: int) -> N
 def poissons(rate: float, out: NDArray[np.float64], seed: int) -> None: ...
 def alias_draws(
     weights: NDArray[np.float32], room: NDArray[np.uint64], out: NDArray[np.int64], seed: int
+) -> None: ...
+def count_windows(
+    doc_starts: NDArray[np.int64],
+    words: NDArray[np.int32],
+    size: int,
+    forgetful: bool,
+    slot_starts: NDArray[np.int64],
+    slots: NDArray[np.int32],
+    until: NDArray[np.int32],
+    pairs: NDArray[np.int32],
+) -> int: ...
+
+@disjoint_base
+class Particles:
+    def __init__(
+        self,
+        fold_in: FoldIn,
+        priors: NDArray[np.float32],
+        counts: NDArray[np.float32],
+        partial: NDArray[np.float32],
+        sums: NDArray[np.float64],
+        children: NDArray[np.int32],
+        topics: NDArray[np.uint16],
+        used: NDArray[np.uint16],
+        is_used: NDArray[np.uint8],
+        cancelled: NDArray[np.int32],
+    ) -> None: ...
+    def left_to_right(
+        self,
+        starts: NDArray[np.int64],
+        words: NDArray[np.int32],
+        seed: int,
+        shuffle: bool,
+        resample: bool,
+        unbiased: bool,
+        log_likelihoods: NDArray[np.float64],
+    ) -> None: ...
+    def draw_counts(
+        self,
+        starts: NDArray[np.int64],
+        words: NDArray[np.int32],
+        seed: int,
+        n_sweeps: int,
+        counts: NDArray[np.float64],
+    ) -> None: ...
+
+def number_chunks(
+    text: bytes,
+    at: int,
+    classes: NDArray[np.uint8],
+    slots: NDArray[np.uint64],
+    key: int,
+    store: NDArray[np.uint8],
+    starts: NDArray[np.int64],
+    n_chunks: int,
+    ids: NDArray[np.int32],
+) -> tuple[int, int, int]: ...
+def respell(
+    doc_starts: NDArray[np.int64],
+    ids: NDArray[np.int32],
+    spelling_starts: NDArray[np.int64],
+    spellings: NDArray[np.int32],
+    new_starts: NDArray[np.int64],
+    words: NDArray[np.int32] | None,
+) -> None: ...
+def count_documents(
+    doc_starts: NDArray[np.int64],
+    words: NDArray[np.int32],
+    last_seen: NDArray[np.int64],
+    frequencies: NDArray[np.int64],
 ) -> None: ...

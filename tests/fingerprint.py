@@ -40,6 +40,10 @@ def digest():
         model = lda_fast.LDA(20, method=method, n_iter=11, random_state=0).fit(counts[:400] * 0.7)
         for array in (model.topic_word_, model.partial_fit(counts[-50:]).doc_topic_):
             result.update(array.tobytes())
+    result.update(model.log_likelihood(counts[-5:], n_particles=20).round(6).tobytes())
+    result.update(model.coherence(counts, per_topic=True).round(6).tobytes())
+    texts = (" ".join(f"wörd{n}{'x' * (n % 9)}" for n in row) for row in noise[:50].tolist())
+    result.update(lda_fast.Corpus.from_texts(texts).fingerprint.encode())
     return result.hexdigest()
 
 

@@ -2,12 +2,13 @@ import os
 import subprocess
 import sys
 import tracemalloc
+from datetime import date, timedelta
 from functools import cache
 
 import numpy as np
 from scipy import sparse
 
-from lda_fast import LDA
+from lda_fast import LDA, Corpus
 from lda_fast.priors import CountSummary, Histogram
 
 
@@ -87,3 +88,39 @@ def python(*arguments, check=True, **environment):
     )
     assert not check or done.returncode == 0, done.stderr
     return done
+
+
+def write(folder, name, content):
+    (path := folder / name).parent.mkdir(exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+@cache
+def themed(n_docs=300):
+    """A table of texts on three themes. The label names the main one, and the third grows."""
+    themes = {
+        "pets": "cats dogs mice bark purr paws leash kennel whiskers tails fur collar",
+        "fruit": "apples pears plums ripen orchard juice cherries peel harvest jam figs lemons",
+        "space": "rockets orbit planets stars launch comet moon gravity probe mars solar crater",
+    }
+    rng, words = np.random.default_rng(0), [text.split() for text in themes.values()]
+    table = {"id": [], "text": [], "label": [], "date": []}
+    for d in range(n_docs):
+        main = 2 if rng.random() < d / n_docs else rng.integers(2)
+        own = rng.choice([main, rng.integers(3)], 30, p=[0.8, 0.2])
+        text = " the ".join(rng.choice(words[k], p=np.arange(12, 0, -1) / 78) for k in own)
+        row = (f"{d:04}", text.capitalize(), list(themes)[main], date(2024, 1, 1) + timedelta(d))
+        for column, value in zip(table.values(), row, strict=True):
+            column.append(value)
+    return table
+
+
+@cache
+def themed_model():
+    """Its topics 0, 1 and 2 are pets, fruit and space."""
+    table = themed()
+    metadata = {name: table[name] for name in ("label", "date")}
+    corpus = Corpus.from_texts(table["text"], ids=table["id"], metadata=metadata)
+    seeds = {"pets": ["cats"], "fruit": ["apples"], "space": ["rockets"]}
+    return fixed(3, n_iter=60, seed_words=seeds).fit(corpus), corpus

@@ -1,13 +1,15 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from helpers import assert_same_fit, fixed, python
-from lda_fast import LDA, Corpus, Stream
-from lda_fast.cli import main
+from helpers import assert_same_fit, fixed, python, themed
+from lda_fast import LDA, Corpus, Frame, Stream
+from lda_fast.cli import cli, main
 
 TRAIN = "train docs.txt --topics 2 --output model.lda --seed 0 --priors fixed --iterations 20"
 
@@ -115,7 +117,19 @@ def test_no_input_is_overwritten(run):
         ("train docs.txt --topics 2 --output absent/m", "folder does not exist"),
         ("train docs.txt --topics 2 --output docs.txt", "overwrite the input"),
         ("train docs.txt --topics 2 --output m --min-df many", "--min-df"),
-        ("train . --topics 2 --output m", "0 LDA-C files"),
+        ("train . --topics 2 --output docs.txt", "overwrite the input"),
+        ("train docs.txt --topics 2 --output m --report m", "--report would overwrite"),
+        ("train docs.txt --topics 2 --output m --proportions absent/p", "folder does not exist"),
+        ("train docs.txt --topics 2 --output m --checkpoint docs.txt", "overwrite the input"),
+        ("train docs.txt --topics 9999 --output m --report r", "can show 2,000 topics"),
+        ("train docs.txt --topics 2 --output m --text-column a", "is read as lines"),
+        ("train docs.txt --topics 2 --output m --stop-words klingon", "The languages are"),
+        ("train docs.txt --topics 2 --output m --stop-words absent.txt", "No such file"),
+        ("train docs.txt --topics 2 --output m --tokenizer absent:split", "MODULE:FUNCTION"),
+        ("train docs.txt --topics 2 --output m --token-pattern (", "not a regular expression"),
+        ("choose-k docs.txt --topics 2,many", "--topics"),
+        ("choose-k docs.txt --plot k.doc", ".png, .pdf or .svg"),
+        ("choose-k docs.txt --plot absent/k.png", "folder does not exist"),
         ("train docs.txt --topics 2 --output m --stream --method gibbs", "use --method sdm"),
         ("topics docs.txt", "not an lda_fast model"),
         ("infer absent.lda docs.txt", "absent.lda: No such file"),
@@ -151,5 +165,86 @@ def test_the_demo_finds_scipys_subjects(run):
     status, out, _ = run("demo")
     topics = [line.split()[2:] for line in out.splitlines()]
     assert (status, len(topics)) == (0, 20)
+    assert "SciPy" in Path("lda-fast-demo.html").read_text("utf-8")
     for label, word in [("signal", "filter"), ("interpolate", "spline"), ("stats", "hypothesis")]:
         assert any(topic[0] == label and word in topic for topic in topics)
+
+
+@pytest.fixture
+def trained(run):
+    Frame(themed()).to_csv("docs.csv")
+    command = TRAIN.replace(".txt", ".csv").replace("topics 2", "topics 3")
+    status, out, err = run(command + " --report r.html --proportions p.csv --json")
+    assert (status, "from the column 'text'" in err) == (0, True)
+    model = LDA.load("model.lda")
+    assert [topic["words"] for topic in json.loads(out)] == model.top_words()
+    return model, model.read("docs.csv")
+
+
+def test_from_a_spreadsheet_to_proportions_beside_the_labels(run, trained):
+    model, corpus = trained
+    run("infer model.lda docs.csv --output q.csv")
+    for name, expected in [("p.csv", model.doc_topic_), ("q.csv", model.transform(corpus))]:
+        table = pd.read_csv(name, dtype={"id": str})
+        assert table.columns[:5].tolist() == ["document", "id", "label", "date", "topic_0"]
+        assert table[["id", "label"]].to_dict("list").items() <= themed().items()
+        np.testing.assert_allclose(table[model.topic_names_], expected, 1e-7)
+    assert run("report model.lda docs.csv") == (0, "lda-fast-report.html\n", "")
+    assert Path("lda-fast-report.html").read_bytes() == Path("r.html").read_bytes()
+    assert "topics alone" in run("report model.lda --output r.html")[2]
+
+
+def test_each_table_is_the_librarys_as_json_csv_or_text(run, trained):
+    model, corpus = trained
+    for command, expected in {
+        "documents model.lda docs.csv --count 2": model.top_documents(2, corpus),
+        "documents model.lda docs.csv --like 0": model.similar_documents(0, 5, corpus),
+        "documents model.lda docs.csv --like-text mars": model.similar_documents("mars", 5, corpus),
+        "prevalence model.lda docs.csv --by DATE": model.prevalence("date", corpus),
+    }.items():
+        assert json.loads(run(command + " --json")[1]) == expected.to_records()
+        assert run(command)[1] == expected.to_text() + "\n"
+        assert run(command + " --output out.csv") == (0, "", "")
+        assert pd.read_csv("out.csv").shape == (len(expected), len(expected.columns))
+    run("topics model.lda --by frex --output out.csv")
+    assert (
+        pd.read_csv("out.csv")["words"].tolist() == model.topic_table(by="frex")["words"].tolist()
+    )
+
+
+@pytest.mark.filterwarnings("default::lda_fast.LDAWarning")
+def test_evaluate_gives_the_librarys_scores(run, trained):
+    model, corpus = trained
+    Frame(themed()).take(slice(200)).to_csv("new.csv")
+    scores = json.loads(run("evaluate model.lda new.csv --json")[1])
+    assert scores["perplexity"] == model.perplexity(corpus[:200])
+    assert scores["c_v"] == model.coherence(corpus[:200], measure="c_v")
+    assert "training documents" in run("evaluate model.lda docs.csv")[2]
+    topics = json.loads(run("evaluate model.lda docs.csv --per-topic --json")[1])
+    assert [topic["tokens"] for topic in topics] == model.diagnostics(corpus)["tokens"].tolist()
+
+
+@pytest.mark.filterwarnings("default::lda_fast.LDAWarning")
+def test_choose_k_recommends_and_plots(run, trained):
+    command = "choose-k docs.csv --topics 2:5 --seeds 1"
+    status, out, _ = run(command + " --plot k.png --output k.csv")
+    assert (status, "Use 3 topics" in out) == (0, True)
+    assert Path("k.png").read_bytes().startswith(b"\x89PNG")
+    assert pd.read_csv("k.csv")["n_topics"].tolist() == [2, 3, 4, 5]
+    assert json.loads(run(command + " --json")[1])["table"][0]["stability"] is None
+
+
+def test_a_tokenizer_of_ones_own_and_phrases(run, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    Path("my_splitter.py").write_text("def split(text):\n    return text.upper().split()")
+    Path("phrases.txt").write_text("chase dogs\n\n")
+    assert run(TRAIN + " --tokenizer my_splitter:split --phrase-file phrases.txt")[0] == 0
+    assert "CHASE_DOGS" in LDA.load("model.lda").vocabulary_
+    assert "--tokenizer" in run("infer model.lda docs.txt")[2]
+    assert run("infer model.lda docs.txt --tokenizer my_splitter:split")[0] == 0
+
+
+@pytest.mark.parametrize("command", cli.commands)
+def test_each_help_has_an_example(run, command):
+    status, out, _ = run(command + " --help")
+    assert (status, f"  lda-fast {command} " in out, "--json" in out) == (0, True, True)

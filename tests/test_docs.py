@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 from matplotlib import pyplot
 
+import lda_fast._base.frame
 import lda_fast.corpus.corpus
+import lda_fast.corpus.stop_words
 import lda_fast.corpus.stream
-import lda_fast.estimator
+import lda_fast.estimator.lda
 from lda_fast.cli.demo import scipy_docstrings
 
 ROOT = Path(__file__).parents[1]
@@ -47,7 +49,14 @@ def test_the_settings_in_the_page_on_methods_exist():
 
 
 @pytest.mark.parametrize(
-    "module", [lda_fast.estimator, lda_fast.corpus.corpus, lda_fast.corpus.stream]
+    "module",
+    [
+        lda_fast._base.frame,
+        lda_fast.corpus.stop_words,
+        lda_fast.estimator.lda,
+        lda_fast.corpus.corpus,
+        lda_fast.corpus.stream,
+    ],
 )
 def test_the_docstrings_are_true(module):
     failed, attempted = doctest.testmod(module)

@@ -1,20 +1,22 @@
 import contextlib
+import gzip
+import io
 
+import numpy as np
 import pytest
+import scipy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lda_fast import read
+from helpers import write
+from lda_fast import LDAWarning, read
 
 TEXT = "café cats\n\ndogs\u2028bark\x0cloudly\n"
 WORDS = [["café", "cats"], [], ["dogs", "bark", "loudly"]]
 LDAC = "2 0:1 2:2\n0\n1 1:3\n"
 COUNTS = [[1, 0, 2], [0, 0, 0], [0, 3, 0]]
-
-
-def write(folder, name, content):
-    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return folder / name
+UCI = "3\n3\n3\n1 1 1\n1 3 2\n3 2 3\n"
+MTX = "%%MatrixMarket matrix coordinate integer general\n% note\n3 3 3\n3 2 3\n1 3 2\n1 1 1\n"
 
 
 @pytest.mark.parametrize(
@@ -77,13 +79,23 @@ def test_a_broken_ldac_line_is_named(tmp_path, line, message):
 @pytest.mark.parametrize(
     ("name", "content", "options", "message"),
     [
-        ("docs.csv", "id,text\n1,cats\n", {}, r"\.csv files are not supported"),
+        ("docs.xml", "<a>cats</a>", {}, r"\.xml files are not supported"),
+        ("docs.txt", MTX, {}, "set the format to 'mtx'"),
+        ("docs.txt", UCI, {}, "set the format to 'uci'"),
+        ("docs.txt", TEXT, {"text_column": "text"}, "read as lines, and the text column option"),
+        ("docs.txt", TEXT, {"vocabulary": "words"}, "read as lines, and the vocabulary option"),
+        ("docs.txt.gz", TEXT, {}, r"docs\.txt\.gz is damaged"),
+        ("docs.txt.gz", gzip.compress(TEXT.encode(), mtime=0)[:-9], {}, "is damaged"),
+        ("docs.npz", TEXT, {}, "not a sparse matrix"),
+        ("docs.npz", "", {}, "not a sparse matrix"),
+        ("docs.xlsx", TEXT, {}, "not a workbook"),
+        ("docs.parquet", TEXT, {}, "not Parquet"),
         ("docs.txt", LDAC, {}, "holds LDA-C counts"),
         ("docs.dat", TEXT, {}, "set the format to 'lines'"),
         ("docs.dat", LDAC, {"min_df": 2}, "min_df applies to text"),
         ("docs.txt", TEXT, {"encoding": "klingon"}, "unknown encoding"),
         ("docs.txt", "cats", {"encoding": "utf-16"}, r"docs\.txt.*not valid utf-16"),
-        ("docs.txt", TEXT, {"format": "uci"}, "format must be one of"),
+        ("docs.txt", TEXT, {"format": "pdf"}, "format must be one of"),
     ],
 )
 def test_a_file_is_never_read_as_what_it_is_not(tmp_path, name, content, options, message):
@@ -103,3 +115,84 @@ def test_any_ldac_text_is_read_in_full_or_refused(tmp_path_factory, content):
     with contextlib.suppress(ValueError, MemoryError):
         counts = [float(pair.split(":")[1]) for pair in content.split() if ":" in pair]
         assert read(path).n_tokens == sum(counts)
+
+
+def npz_of(counts):
+    scipy.sparse.save_npz(file := io.BytesIO(), scipy.sparse.csc_array(counts))
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("docword.pets.txt", UCI),
+        ("docword.pets.txt", "\ufeff\r\n" + UCI.replace("\n", "  \r\n").replace("1 3", "\n1\t3")),
+        ("docs.uci", "3\n3\n4\n1 3 1\n3 2 3\n1 1 1\n1 3 1"),
+        ("docs.mtx", MTX),
+        ("docs.MM", "\ufeff" + MTX.replace("integer", "real").replace("\n", "\r\n\r\n")),
+        ("docs.mtx", "%%MatrixMarket matrix array real general\n3 3\n" + "\n".join("100003200")),
+        ("docs.ldac", LDAC),
+        pytest.param("docs.npz", npz_of(COUNTS), id="npz"),
+    ],
+)
+def test_each_format_of_counts_gives_the_same(tmp_path, name, content, zipped):
+    content = content.encode() if isinstance(content, str) else content
+    path = write(tmp_path, name + ".gz" * zipped, gzip.compress(content) if zipped else content)
+    write(tmp_path, "vocab.pets.txt" if "pets" in name else "docs.vocab", "ant\nbee\ncat\n")
+    for corpus in (read(path), read(tmp_path), next(read(path, stream=True).blocks())):
+        assert corpus.to_matrix().toarray().tolist() == COUNTS
+        assert corpus.vocabulary == ("ant", "bee", "cat")
+
+
+def test_matrix_market_that_is_symmetric_or_by_word(tmp_path):
+    scipy.io.mmwrite(path := tmp_path / "docs.mtx", scipy.sparse.coo_array([[1, 2], [2, 1]]))
+    assert "symmetric" in path.read_text()
+    assert read(path).to_matrix().toarray().tolist() == [[1, 2], [2, 1]]
+    scipy.io.mmwrite(path, scipy.sparse.coo_array(np.array(COUNTS[:2]).T))
+    write(tmp_path, "vocab.txt", "ant\nbee\ncat\n")
+    assert list(read(path)) == [["ant", "cat", "cat"], []]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.uci", UCI.replace("1 1 1", "1 0 1"), "line 4: Column index is not from 1"),
+        ("a.uci", UCI.replace("3 2 3", "4 2 3"), "line 6: Row index is not from 1"),
+        ("a.uci", UCI.replace("3 2 3", "3 2 1,5"), "line 6: expected numbers"),
+        ("a.uci", UCI.replace("3 2 3", "3 2"), "line 6: "),
+        ("a.uci", UCI.replace("3 2 3", "3 2.5 3"), "line 6: "),
+        ("a.uci", UCI.replace("3 2 3", "3 2 -3"), "not negative"),
+        ("a.uci", UCI[:-6], "line 3: promises more entries"),
+        ("a.uci", UCI + "2 2 2", "line 7: Too many lines"),
+        ("a.uci", UCI[2:], "line 3: expected the numbers of documents"),
+        ("a.uci", "3\n3\n" + "9" * 15 + "\n1 1 1", "line 3: promises more entries"),
+        ("a.mtx", MTX.replace("1 1 1", "0 1 1"), "line 6: Row index"),
+        ("a.mtx", MTX.replace("3 3 3\n", ""), "line 4: Column index"),
+        ("a.mtx", MTX[2:], "expected a %%MatrixMarket line"),
+        ("a.mtx", "", "expected a %%MatrixMarket line"),
+    ],
+)
+def test_a_broken_matrix_names_its_file_and_line(tmp_path, name, content, message):
+    with pytest.raises(ValueError, match=f"{name}.*{message}"):
+        read(write(tmp_path, name, content))
+
+
+def test_a_folder_has_a_document_in_each_text_file(tmp_path):
+    write(tmp_path, "pets/b.TXT", "\ufeffdogs\r\nbark")
+    write(tmp_path, "pets/a.txt.gz", gzip.compress(b"cats"))
+    write(tmp_path, "fruit/10041", "")
+    write(tmp_path, ".git/config", "hidden")
+    write(tmp_path, "fruit/scan.html", "plums")
+    with pytest.warns(LDAWarning, match=r"Skipped .* 1 \.html"):
+        corpus = read(tmp_path)
+    assert list(corpus) == [[], ["cats"], ["dogs", "bark"]]
+    assert corpus.ids.tolist() == ["fruit/10041", "pets/a.txt.gz", "pets/b.TXT"]
+    assert corpus.metadata["folder"].tolist() == ["fruit", "pets", "pets"]
+    assert read(tmp_path, format="files")[1] == ["plums"]
+
+
+def test_a_folder_without_text_says_what_it_has(tmp_path):
+    write(tmp_path, "a.csv", "text\ncats")
+    with pytest.raises(ValueError, match=r"no text files, only 1 \.csv"):
+        read(tmp_path)

@@ -161,7 +161,7 @@ def test_seeded_topics_of_real_text_are_found_where_asked(seed):
         "optimize": ["minimize", "optimization"],
         "sparse.csgraph": ["graph", "nodes"],
     }
-    texts, labels = scipy_docstrings()
+    texts, labels, _ = scipy_docstrings()
     corpus = Corpus.from_texts(texts, max_df=0.2)
     model = LDA(20, seed_words=seeds, n_iter=100, random_state=seed).fit(corpus)
     assert label_topics(model, corpus, labels)[:5] == list(seeds)

@@ -37,6 +37,13 @@ def places_among(chosen: NDArray[Any], n_ids: int) -> NDArray[np.int64]:
     return places
 
 
+def largest(values: NDArray[Any], n: int) -> NDArray[np.int64]:
+    """The places of the n largest values, largest first; of equals, the lowest place first."""
+    place = len(values) - n
+    found = np.flatnonzero(values >= (np.partition(values, place)[place] if place > 0 else -np.inf))
+    return found[np.argsort(-values[found], kind="stable")[:n]]
+
+
 def pieces(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
     return (array[start : start + PIECE] for start in range(0, len(array), PIECE))
 

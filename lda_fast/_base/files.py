@@ -4,6 +4,7 @@ import errno
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,8 +20,12 @@ def check_writable(path: PathLike) -> None:
         raise FileNotFoundError(errno.ENOENT, "The folder does not exist", str(target.parent))
     if target.exists() and not target.is_file():
         raise OSError(errno.EINVAL, "Not a regular file", str(path))
-    if not os.access(target.parent, os.W_OK):
-        raise PermissionError(errno.EACCES, "The folder is not writable", str(target.parent))
+    try:
+        tempfile.TemporaryFile(dir=target.parent).close()
+    except OSError as error:
+        raise PermissionError(
+            error.errno, "The folder is not writable", str(target.parent)
+        ) from error
 
 
 @contextmanager

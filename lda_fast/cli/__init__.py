@@ -8,9 +8,27 @@ from typing import NoReturn
 
 import click
 
-from lda_fast.cli.commands import cli
+from lda_fast import __version__
+from lda_fast.cli.demo import demo
+from lda_fast.cli.results import documents, evaluate, infer, prevalence, report, topics
+from lda_fast.cli.train import choose, train
 
 INTERRUPTED = 130
+
+
+@click.group(
+    commands=[demo, train, choose, topics, infer, documents, prevalence, evaluate, report],
+    context_settings={"show_default": True, "help_option_names": ["-h", "--help"]},
+)
+@click.version_option(__version__)
+def cli() -> None:
+    """Fast LDA topic models.
+
+    \b
+    Examples:
+      lda-fast demo
+      lda-fast train reviews.csv --topics 50 --output m.lda --report m.html
+    """
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -30,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
             _fail("interrupted", INTERRUPTED)
         except OSError as error:
             _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
-        except (ValueError, MemoryError) as error:
+        except (ValueError, MemoryError, ModuleNotFoundError) as error:
             _fail(str(error) or "out of memory", 1)
 
 

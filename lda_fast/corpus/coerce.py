@@ -7,22 +7,36 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from lda_fast._base.frame import objects
 from lda_fast.corpus.corpus import Corpus, check_documents
+from lda_fast.corpus.records import Records, index_of
 from lda_fast.corpus.text import Tokenizer
 
-# A Corpus, raw strings, lists of tokens, or a dense or sparse count matrix.
+# A Corpus, raw strings, lists of tokens, a dense or sparse count matrix, or AnnData.
 Documents = Any
 
 
 def is_block(item: object) -> bool:
     """Whether an item holds several documents."""
-    return isinstance(item, Corpus) or getattr(item, "ndim", 0) == 2
+    return isinstance(item, Corpus) or getattr(item, "ndim", 0) == 2 or is_anndata(item)
+
+
+def is_anndata(data: object) -> bool:
+    return hasattr(data, "obs_names") and hasattr(data, "var_names")
 
 
 def as_corpus(data: Documents, tokenizer: Tokenizer | None = None) -> Corpus:
-    """Raw strings go through `tokenizer` if there is one, else through the default preparation."""
+    """Raw strings go through `tokenizer` if there is one, else through the default preparation.
+
+    So do those of a Corpus that another tokenizer has split.
+    """
     if isinstance(data, Corpus):
-        return data
+        if tokenizer is None or data.texts is None or data.tokenizer == tokenizer:
+            return data
+        return Corpus.split_by(data.records, tokenizer)
+    if is_anndata(data):
+        counts = (data.to_memory() if data.isbacked else data).X
+        return Corpus.from_matrix(counts, data.var_names, ids=data.obs_names, metadata=data.obs)
     if hasattr(data, "columns") or sparse.issparse(data):
         return Corpus.from_matrix(data)
     if isinstance(data, np.ndarray) and data.dtype.kind not in "OSUT":
@@ -32,14 +46,15 @@ def as_corpus(data: Documents, tokenizer: Tokenizer | None = None) -> Corpus:
     ]
     if any(map(is_block, documents)):
         raise ValueError("these are blocks of documents; join them, or pass Stream(blocks)")
+    ids = index_of(data)
     if any(isinstance(document, str) for document in documents):
         if tokenizer is None:
-            return Corpus.from_texts(documents)
-        tokens = tokenizer(documents)
-        return Corpus(tokens, tokenizer=tokenizer, unpruned=tokens)
+            return Corpus.from_texts(documents, ids=ids)
+        records = Records.checked(len(documents), ids, None, objects(documents))
+        return Corpus.split_by(records, tokenizer)
     if _are_counts(documents):
-        return Corpus.from_matrix(documents)
-    corpus = Corpus.from_tokens(documents)
+        return Corpus.from_matrix(documents, ids=ids)
+    corpus = Corpus.from_tokens(documents, ids=ids)
     n_phrases = sum(" " in word for word in corpus.vocabulary or ())
     if n_phrases > corpus.n_words / 2 and corpus.doc_lengths.max() == 1:
         raise ValueError(

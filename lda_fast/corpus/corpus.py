@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any, Self, overload
@@ -11,9 +12,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from lda_fast._base.arrays import pieces, places_among, row_ranges
+from lda_fast._base.errors import check_integer, check_number
+from lda_fast._base.frame import Frame, objects
 from lda_fast.corpus.lexicon import Lexicon, warn_of_unknown_words
 from lda_fast.corpus.matrix import Vocabulary, tokens_from_matrix
-from lda_fast.corpus.text import StopWords, Tokenizer, pruned, stop_list, without_words
+from lda_fast.corpus.pruning import pruned
+from lda_fast.corpus.records import Metadata, Records, index_of
+from lda_fast.corpus.stop_words import StopWords, stop_list
+from lda_fast.corpus.text import Phrases, Splitter, Tokenizer, without_words
 from lda_fast.corpus.tokens import Tokens
 
 
@@ -38,13 +44,17 @@ class Corpus:
         tokenizer: Tokenizer | None = None,
         unpruned: Tokens | None = None,
         width_known: bool = True,
+        records: Records | None = None,
+        ordered: bool = False,
     ) -> None:
         if not isinstance(tokens, Tokens):
             raise TypeError("make a Corpus with from_texts, from_tokens, from_matrix or read")
         self.tokens = tokens
         self.tokenizer = tokenizer
+        self.records = records or Records()
+        self.ordered = ordered or unpruned is not None  # the words stand as they did in the text
         # What is rare here may be well known to a model, so `aligned` starts from all the words.
-        self._unpruned = source = tokens if unpruned is None else unpruned
+        self.unpruned = source = tokens if unpruned is None else unpruned
         self.lexicon = Lexicon(source.n_words, source.vocabulary, unpruned is not None, width_known)
 
     @classmethod
@@ -55,6 +65,10 @@ class Corpus:
         stop_words: StopWords = "english",
         min_df: float | str = "auto",
         max_df: float | str = "auto",
+        phrases: Phrases = False,
+        tokenizer: Splitter = None,
+        ids: Iterable[Any] | None = None,
+        metadata: Metadata = None,
     ) -> Self:
         """Split raw strings, one per document, into lower-case words of two or more characters.
 
@@ -62,8 +76,8 @@ class Corpus:
         ----------
         texts : iterable of str
             Read once, so it may be a generator.
-        stop_words : "english", None or iterable of str
-            Words to leave out. "english" is a short list of function words.
+        stop_words : str, None or iterable of str
+            Words to leave out, or a language: see `stop_list`.
         min_df : int, float or "auto"
             Drop words found in fewer documents than this number, or share if it is a float.
             "auto" is 1 plus one for every 200 documents, and at most 5.
@@ -71,11 +85,31 @@ class Corpus:
             Drop words found in more documents than this number or share. "auto" drops the most
             frequent of the words found in over half of the documents: at most 100 words or 1%
             of the vocabulary, and none below 20 documents.
+        phrases : bool or iterable of str
+            True joins words that often stand side by side, as in new_york. Or list the phrases.
+        tokenizer : callable or str, optional
+            Your own function from a raw text to its words, or a regular expression that matches
+            one word of the lower-cased text.
+        ids, metadata : optional
+            An id for each document, and other columns as a dict or a data frame. They go into
+            every table of results. The default ids are a pandas index, if the texts have one.
         """
-        tokenizer = Tokenizer.without(stop_words)
-        tokens = tokenizer(check_documents(texts))
+        splitter = Tokenizer.of(stop_words, tokenizer, phrases)
+        raw = objects(check_documents(texts))
+        records = Records.checked(len(raw), index_of(texts) if ids is None else ids, metadata, raw)
+        splitter, tokens = (
+            splitter.with_phrases_of(raw) if phrases is True else (splitter, splitter(raw))
+        )
         kept, common = pruned(tokens, min_df, max_df)
-        return cls(kept, tokenizer=tokenizer.noting(tokens.vocabulary, common), unpruned=tokens)
+        splitter = splitter.noting(tokens.vocabulary, common)
+        return cls(kept, tokenizer=splitter, unpruned=tokens, records=records)
+
+    @classmethod
+    def split_by(cls, records: Records, tokenizer: Tokenizer) -> Self:
+        """The raw texts of `records` as a model's tokenizer splits them, with nothing pruned."""
+        assert records.texts is not None
+        tokens = tokenizer(records.texts)
+        return cls(tokens, tokenizer=tokenizer, unpruned=tokens, records=records)
 
     @classmethod
     def from_tokens(
@@ -85,15 +119,26 @@ class Corpus:
         stop_words: StopWords = None,
         min_df: float | str = 1,
         max_df: float | str = 1.0,
+        ids: Iterable[Any] | None = None,
+        metadata: Metadata = None,
     ) -> Self:
         """Take lists of words as they are. The options of `from_texts` are off by default."""
         tokens = without_words(
             Tokens.from_strings(check_documents(documents)), stop_list(stop_words)
         )
-        return cls(pruned(tokens, min_df, max_df)[0], unpruned=tokens)
+        ids = index_of(documents) if ids is None else ids
+        records = Records.checked(len(tokens), ids, metadata)
+        return cls(pruned(tokens, min_df, max_df)[0], unpruned=tokens, records=records)
 
     @classmethod
-    def from_matrix(cls, X: Any, vocabulary: Vocabulary | None = None) -> Self:
+    def from_matrix(
+        cls,
+        X: Any,
+        vocabulary: Vocabulary | None = None,
+        *,
+        ids: Iterable[Any] | None = None,
+        metadata: Metadata = None,
+    ) -> Self:
         """Take non-negative counts of shape (n_docs, n_words).
 
         If any is not whole, they are weights, such as TF-IDF: each non-zero entry is then one
@@ -104,8 +149,28 @@ class Corpus:
         X : array-like, SciPy sparse matrix or data frame
             Never modified. A data frame's column labels are the default vocabulary.
         vocabulary : sequence of str, or mapping between words and columns, optional
+        ids, metadata : optional
+            As in `from_texts`.
         """
-        return cls(tokens_from_matrix(X, vocabulary))
+        tokens = tokens_from_matrix(X, vocabulary)
+        ids = index_of(X) if ids is None else ids
+        return cls(tokens, records=Records.checked(len(tokens), ids, metadata))
+
+    @property
+    def ids(self) -> NDArray[Any]:
+        """Each document's id; by default, its number."""
+        name = self.records.id_column
+        return np.arange(len(self)) if name is None else self.metadata[name]
+
+    @property
+    def metadata(self) -> Frame:
+        """The columns that came with the documents, the ids first."""
+        return self.records.metadata
+
+    @property
+    def texts(self) -> NDArray[np.object_] | None:
+        """The raw strings, if the corpus was made from any."""
+        return self.records.texts
 
     @property
     def vocabulary(self) -> tuple[str, ...] | None:
@@ -156,14 +221,12 @@ class Corpus:
         if isinstance(docs, Integral):
             if not -len(self) <= int(docs) < len(self):
                 raise IndexError(f"there is no document {docs} among {len(self):,}")
-            d = int(docs) % len(self)
-            ids = self.tokens.words[self.tokens.doc_starts[d] : self.tokens.doc_starts[d + 1]]
-            return words_of(ids, self.vocabulary)
+            return self.tokens.strings(int(docs) % len(self))
         chosen = np.arange(len(self))[docs]
-        part = Corpus(self.tokens.select(chosen), tokenizer=self.tokenizer)
+        part = self._with(self.tokens.select(chosen), self.records.select(chosen))
         part.lexicon = self.lexicon
-        if self._unpruned is not self.tokens:
-            part._unpruned = self._unpruned.select(chosen)
+        if self.unpruned is not self.tokens:
+            part.unpruned = self.unpruned.select(chosen)
         return part
 
     def __repr__(self) -> str:
@@ -182,11 +245,25 @@ class Corpus:
         """These documents in a model's word ids: by string if both have strings, else by column."""
         if len(self) == 0 or self.lexicon.needs_no_change(self.vocabulary, n_words, word_ids):
             return self
-        source, vocabulary = self._unpruned, None if word_ids is None else tuple(word_ids)
+        source, vocabulary = self.unpruned, None if word_ids is None else tuple(word_ids)
         tokens = source.renumbered(self.lexicon.ids_in(n_words, word_ids), n_words, vocabulary)
         if not quiet:
             warn_of_unknown_words(len(tokens.words), len(source.words))
-        return Corpus(tokens, tokenizer=self.tokenizer)
+        return self._with(tokens, self.records)
+
+    def hold_out_words(self, share: float = 0.1, random_state: int = 0) -> "tuple[Corpus, Corpus]":
+        """Each token goes to the second corpus with this probability, or else to the first.
+
+        Fit to the first, and score the second by `perplexity(..., method="held_out_words")`.
+        """
+        rng = np.random.default_rng(check_integer("random_state", random_state, 0, 2**64 - 1))
+        held = rng.random(self.n_tokens, np.float32) < check_number("share", share, 0, 1)
+        records = replace(self.records, texts=None)
+        kept, held_out = (self._with(self.tokens.where(mask), records) for mask in (~held, held))
+        return kept, held_out
+
+    def _with(self, tokens: Tokens, records: Records) -> "Corpus":
+        return Corpus(tokens, tokenizer=self.tokenizer, records=records, ordered=self.ordered)
 
     def scaled(self, factor: float) -> "Corpus":
         """With every count or weight multiplied."""
@@ -220,11 +297,6 @@ def fingerprint_of(parts: Iterable[Tokens]) -> str:
     return digest.hexdigest()
 
 
-def words_of(ids: NDArray[Any], vocabulary: Sequence[str] | None) -> list[str]:
-    """Without a vocabulary, a word is its column number written out."""
-    return [str(w) if vocabulary is None else vocabulary[w] for w in ids.tolist()]
-
-
 def check_documents(documents: Any) -> Any:
     """Refuse what can be iterated, but not into documents in a fixed order."""
     if isinstance(documents, str | bytes) or hasattr(documents, "__fspath__"):
@@ -233,7 +305,7 @@ def check_documents(documents: Any) -> Any:
             "list, and open a file with lda_fast.read"
         )
     if hasattr(documents, "columns"):
-        raise ValueError("expected a list of documents, not a table; pass its text column")
+        raise ValueError("expected a list of documents, not a table; open it with lda_fast.read")
     if isinstance(documents, Mapping | set | frozenset) or not isinstance(documents, Iterable):
         raise ValueError(f"expected a list of documents, not {type(documents).__name__}")
     return documents

@@ -61,7 +61,7 @@ class Intake:
         self._waiting_size = 0
         for block in _blocks(source):
             try:
-                corpus = as_corpus(block, tokenizer)
+                corpus = block if isinstance(block, Corpus) else as_corpus(block, tokenizer)
                 tokens = self._numbered(corpus, stop_words)
             except ValueError as error:
                 if self.n_docs == 0:

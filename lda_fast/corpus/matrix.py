@@ -112,7 +112,7 @@ def _dense_rows(matrix: Any) -> Any:
     if array.ndim == 2 and array.dtype.kind not in "buif":
         for (row, column), value in np.ndenumerate(np.asarray(matrix, dtype=object)):
             if not isinstance(value, Real | np.bool_):
-                hint = ". From a table of texts, pass only the text column" * isinstance(value, str)
+                hint = ". Open a table of texts with lda_fast.read" * isinstance(value, str)
                 raise ValueError(f"row {row}, column {column} is {value!r:.40}, not a count{hint}")
         array = array.astype(np.float64)
     _check_shape(array)

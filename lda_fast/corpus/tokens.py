@@ -20,6 +20,7 @@ from lda_fast._base.arrays import (
     row_sums,
     starts_of,
 )
+from lda_fast._base.isa import kernels
 
 MOST_PER_ROW = 2**31 - 1  # tokens in one document, or of one word
 
@@ -98,6 +99,12 @@ class Tokens:
         assert self.weights is not None
         return self.weights
 
+    def ids_of(self, d: int) -> NDArray[np.int32]:
+        return self.words[self.doc_starts[d] : self.doc_starts[d + 1]]
+
+    def strings(self, d: int) -> list[str]:
+        return words_of(self.ids_of(d), self.vocabulary)
+
     def word_counts(self) -> NDArray[np.int64]:
         """How often each word is listed, whatever its weights."""
         counts = np.zeros(self.n_words, np.int64)
@@ -154,21 +161,38 @@ class Tokens:
     def doc_frequencies(self) -> NDArray[np.int64]:
         """In how many documents each word occurs."""
         frequencies = np.zeros(self.n_words, np.int64)
+        last_seen = np.full(self.n_words, -1, np.int64)
         for first, last in row_ranges(self.doc_starts):
-            np.add.at(frequencies, self.count_rows(first, last).indices, 1)
+            starts = self.doc_starts[first : last + 1]
+            kernels.count_documents(starts, self.words, last_seen, frequencies)
         return frequencies
 
     def renumbered(
         self, new_ids: NDArray[Any], n_words: int, vocabulary: Sequence[str] | None
     ) -> "Tokens":
         """Give word w the id new_ids[w], and drop its tokens where that is negative."""
-        words = new_ids.astype(np.int32)[self.words]
         names = None if vocabulary is None else tuple(vocabulary)
-        kept = words >= 0
-        if kept.all():
-            return Tokens(words, self.doc_starts, n_words, names, self.weights)
+        kept = new_ids >= 0
+        spellings = Tokens(new_ids[kept].astype(np.int32), starts_of(kept), n_words, names)
+        if self.weights is None:
+            return self.respelled(spellings)
+        return replace(self.respelled(spellings), weights=self.weights[kept[self.words]])
+
+    def respelled(self, spellings: "Tokens") -> "Tokens":
+        """Replace word w by the words of document w of `spellings`. Any weights are dropped."""
+        assert len(spellings) >= self.n_words
+        table = (spellings.doc_starts, np.append(spellings.words, np.int32(0)))
+        starts = np.empty_like(self.doc_starts)
+        kernels.respell(self.doc_starts, self.words, *table, starts, None)
+        words = np.empty(starts[-1] + 1, np.int32)
+        kernels.respell(self.doc_starts, self.words, *table, starts, words)
+        return Tokens(words[:-1], starts, spellings.n_words, spellings.vocabulary)
+
+    def where(self, kept: NDArray[np.bool_]) -> "Tokens":
+        """Only the tokens marked in `kept`."""
         starts = starts_of(row_sums(kept, self.doc_starts))
-        return Tokens(words[kept], starts, n_words, names, self._weights_at(kept))
+        weights = self._weights_at(kept)
+        return Tokens(self.words[kept], starts, self.n_words, self.vocabulary, weights)
 
     def keeping(self, kept: NDArray[np.bool_]) -> "Tokens":
         """Only the words marked in `kept`, in alphabetical order."""
@@ -185,6 +209,11 @@ class Tokens:
 
     def _weights_at(self, index: NDArray[Any]) -> NDArray[np.float32] | None:
         return None if self.weights is None else self.weights[index]
+
+
+def words_of(ids: NDArray[Any], vocabulary: Sequence[str] | None) -> list[str]:
+    """Without a vocabulary, a word is its column number written out."""
+    return [str(w) if vocabulary is None else vocabulary[w] for w in ids.tolist()]
 
 
 def alphabetical(

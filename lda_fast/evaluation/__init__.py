@@ -1,13 +1,7 @@
-"""Scores of a model."""
+"""Scores of a model, and what it says of some documents."""
 
 from lda_fast.evaluation.comparison import Comparison, compare_on, compare_training_tokens
 from lda_fast.evaluation.likelihood import log_joint
-from lda_fast.evaluation.perplexity import completion_perplexity
+from lda_fast.evaluation.reading import Reading
 
-__all__ = [
-    "Comparison",
-    "compare_on",
-    "compare_training_tokens",
-    "completion_perplexity",
-    "log_joint",
-]
+__all__ = ["Comparison", "Reading", "compare_on", "compare_training_tokens", "log_joint"]

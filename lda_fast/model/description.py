@@ -32,17 +32,23 @@ def describe_priors(model: Model) -> str:
     return f"{text} Beta {'averages' if priors.by_word else 'is'} {beta:.3g}."
 
 
+def describe_fit(model: Model) -> str:
+    settings = model.settings
+    return (
+        f"{settings.n_topics:,} topic{'s' * (settings.n_topics > 1)} over {model.n_words:,} "
+        f"words, from {model.iteration:,} passes of {settings.method.name} with "
+        f"priors={settings.priors!r}."
+    )
+
+
 def describe(model: Model) -> str:
-    settings, totals = model.settings, model.topic_totals()
     width = max(map(len, model.topic_names))
     topics = zip(
-        model.topic_names, totals / totals.sum(), model.top_words(N_WORDS_SHOWN), strict=True
+        model.topic_names, model.topic_shares(), model.top_words(N_WORDS_SHOWN), strict=True
     )
     return "\n".join(
         [
-            f"{settings.n_topics:,} topic{'s' * (settings.n_topics > 1)} over {model.n_words:,} "
-            f"words, from {model.iteration:,} passes of {settings.method.name} with "
-            f"priors={settings.priors!r}.",
+            describe_fit(model),
             describe_priors(model),
             "",
             *(

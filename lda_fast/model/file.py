@@ -11,14 +11,14 @@ from scipy import sparse
 from lda_fast._base.arrays import all_below, are_starts
 from lda_fast._base.errors import ModelFileError, check_integer, check_number
 from lda_fast.corpus.matrix import check_vocabulary
-from lda_fast.corpus.text import Tokenizer, stop_list
+from lda_fast.corpus.text import Tokenizer
 from lda_fast.engines import FIRST_TOPICS, METHODS, Table
 from lda_fast.model.archive import Archive, write_archive
 from lda_fast.model.record import Model, Settings, stacked
 from lda_fast.priors import Priors
 
 FORMAT = "lda_fast"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 STATE = "state/"
 EVENNESS = ("alpha_evenness", "beta_evenness")
 
@@ -52,7 +52,7 @@ def save_model(model: Model, file: BinaryIO) -> None:
         "fingerprint": model.fingerprint,
         "tokens_seen": model.tokens_seen,
         "vocabulary": model.vocabulary,
-        "tokenizer": model.tokenizer and {k: sorted(v) for k, v in vars(model.tokenizer).items()},
+        "tokenizer": model.tokenizer and _tokenizer_meta(model.tokenizer),
     }
     arrays = {
         **_priors_arrays("start_", settings.start),
@@ -101,6 +101,9 @@ def _migrated(meta: dict[str, Any], version: int) -> dict[str, Any]:
         meta["settings"]["seed_words"] = None
         for priors in (meta, meta["settings"]):
             priors.update(dict.fromkeys(EVENNESS))
+    if version < 4 and meta["tokenizer"]:
+        new = {"too_common": [], "phrases": [], "text_columns": [], "cuts_clauses": False}
+        meta["tokenizer"] = new | dict.fromkeys(["pattern", "function_name"]) | meta["tokenizer"]
     return meta
 
 
@@ -136,7 +139,7 @@ def _model_from(meta: dict[str, Any], arrays: Arrays) -> Model:
         fingerprint=meta["fingerprint"] and str(meta["fingerprint"]),
         tokens_seen=None if seen is None else check_number("tokens_seen", seen, 1e-30, 1e30),
         vocabulary=None if vocabulary is None else check_vocabulary(vocabulary),
-        tokenizer=tokenizer and Tokenizer(**{k: stop_list(v) for k, v in tokenizer.items()}),
+        tokenizer=tokenizer and _tokenizer_from(tokenizer),
     )
     topics = [
         _typed(arrays, name, np.uint16)
@@ -154,6 +157,34 @@ def _model_from(meta: dict[str, Any], arrays: Arrays) -> Model:
     ):
         raise ValueError("its arrays do not agree with each other")
     return model
+
+
+def _tokenizer_meta(tokenizer: Tokenizer) -> dict[str, Any]:
+    return {
+        name: sorted(value) if isinstance(value, frozenset) else value
+        for name, value in vars(tokenizer).items()
+        if name != "function"
+    }
+
+
+def _tokenizer_from(meta: dict[str, Any]) -> Tokenizer:
+    def strings(values: Any) -> tuple[str, ...]:
+        if not (isinstance(values, list) and all(isinstance(value, str) for value in values)):
+            raise ValueError(f"its tokenizer has {values!r:.40} for a list of words")
+        return tuple(values)
+
+    phrases = frozenset(map(strings, meta["phrases"]))
+    if any(len(phrase) < 2 for phrase in phrases):
+        raise ValueError("a phrase has fewer than two words")
+    return Tokenizer(
+        stop_words=frozenset(strings(meta["stop_words"])),
+        phrases=phrases,
+        pattern=None if meta["pattern"] is None else str(meta["pattern"]),
+        function_name=meta["function_name"] and str(meta["function_name"]),
+        cuts_clauses=bool(meta["cuts_clauses"]),
+        too_common=frozenset(strings(meta["too_common"])),
+        text_columns=strings(meta["text_columns"]),
+    )
 
 
 def _priors_meta(priors: Priors) -> dict[str, float | None]:

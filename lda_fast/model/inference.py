@@ -1,7 +1,6 @@
 """Topic proportions of new documents, under a model's fixed topics (see _kernels/fold_in.pxd)."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -17,6 +16,34 @@ from lda_fast.model.record import Model
 Result = TypeVar("Result")
 
 BATCH_CELLS = 1 << 22  # tokens times topics in one task
+
+
+class Part(NamedTuple):
+    """Documents first to last of a block, which are `docs` of the whole."""
+
+    block: Corpus
+    first: int
+    last: int
+    docs: slice
+    cancelled: NDArray[np.int32]
+
+
+def map_parts(
+    task: Callable[[Part], Result], corpus: Corpus | Stream, cells_per_token: int, n_threads: int
+) -> list[Result]:
+    """The parts depend on the documents and the cost of a token, and never on the threads."""
+    results, n_done = [], 0
+    # Inference passes over a document some tens of times.
+    with Workers(n_threads, 4 * corpus.n_tokens * cells_per_token) as workers:
+        for block in corpus.blocks():
+            ranges = row_ranges(block.tokens.doc_starts, max(BATCH_CELLS // cells_per_token, 1))
+            parts = [
+                Part(block, first, last, slice(n_done + first, n_done + last), workers.cancelled)
+                for first, last in ranges
+            ]
+            results += workers.run(lambda i: task(parts[i]), len(parts))  # noqa: B023
+            n_done += len(block)
+    return results
 
 
 class Batch(NamedTuple):
@@ -45,19 +72,17 @@ class Inference:
 
     def __init__(self, model: Model) -> None:
         self._n_topics = n_topics = model.settings.n_topics
-        self._weight_scale, counts = model.settings.weight_scale, model.steered_counts
-        priors, n_samples = model.priors, model.n_samples  # the counts are sums over the samples
-        totals = model.topic_totals() + n_samples * priors.beta_sums(model.n_words)
-        betas = (n_samples * priors.word_betas(model.n_words)).astype(np.float32)
+        self._weight_scale = model.settings.weight_scale
+        counts, betas, totals = model.word_weights()
         factors = aligned_zeros((2, padded(n_topics)), np.float32)
-        factors[:, :n_topics] = priors.alpha, 1 / totals
+        factors[:, :n_topics] = model.priors.alpha, 1 / totals
         if isinstance(counts, np.ndarray):
             starts = np.arange(model.n_words + 1, dtype=np.int64) * n_topics
             topics, weights = None, counts.ravel()
         else:
             starts = counts.indptr.astype(np.int64)
             topics, weights = counts.indices.astype(np.uint16), counts.data
-        self._kernel = kernels.FoldIn(starts, topics, weights, factors, betas)
+        self.kernel = kernels.FoldIn(starts, topics, weights, factors, betas.astype(np.float32))
 
     def transform(self, corpus: Corpus | Stream, n_threads: int) -> NDArray[np.float64]:
         shape = (len(corpus), self._n_topics)
@@ -73,23 +98,12 @@ class Inference:
     def map_batches(
         self, task: Callable[[Batch], Result], corpus: Corpus | Stream, n_threads: int
     ) -> list[Result]:
-        width = padded(self._n_topics)
-
-        def run(block: Corpus, before: int, first: int, last: int) -> Result:
-            rows = block.tokens.count_rows(first, last)
+        def run(part: Part) -> Result:
+            rows = part.block.tokens.count_rows(part.first, part.last)
             starts, words = rows.indptr.astype(np.int64), rows.indices.astype(np.int32)
-            docs = slice(before + first, before + last)
-            return task(Batch(docs, starts, words, rows.data, workers.cancelled))
+            return task(Batch(part.docs, starts, words, rows.data, part.cancelled))
 
-        results, n_done = [], 0
-        # Inference passes over a document some tens of times.
-        with Workers(n_threads, 4 * corpus.n_tokens * width) as workers:
-            for block in corpus.blocks():
-                ranges = row_ranges(block.tokens.doc_starts, BATCH_CELLS // width)
-                tasks = [partial(run, block, n_done, *rows) for rows in ranges]
-                results += workers.run(lambda i: tasks[i](), len(tasks))  # noqa: B023
-                n_done += len(block)
-        return results
+        return map_parts(run, corpus, padded(self._n_topics), n_threads)
 
     def proportions(self, batch: Batch) -> NDArray[np.float64]:
         return self._infer(batch, None)
@@ -105,7 +119,7 @@ class Inference:
         require_memory(4 * shape[0] * shape[1], f"A document of {room - 1:,} different words")
         result = np.empty((len(batch.starts) - 1, self._n_topics))
         scratch, norms = aligned_zeros(shape, np.float32), np.empty(room, np.float32)
-        self._kernel.infer(
+        self.kernel.infer(
             *batch.for_kernel(self._weight_scale), scratch, norms, result, topics, batch.cancelled
         )
         return result
@@ -114,5 +128,5 @@ class Inference:
         self, batch: Batch, proportions: NDArray[np.float64]
     ) -> NDArray[np.float64]:
         result = np.empty(len(proportions))
-        self._kernel.score(*batch.for_kernel(1), proportions, result)
+        self.kernel.score(*batch.for_kernel(1), proportions, result)
         return result

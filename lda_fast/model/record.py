@@ -1,18 +1,20 @@
 """Everything that a fit leaves behind. A checkpoint is the same record, taken early."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from lda_fast._base.arrays import largest
 from lda_fast._base.errors import NotFittedError, check_choice, check_integer, check_number
 from lda_fast._base.memory import require_memory
 from lda_fast.corpus import Tokenizer
-from lda_fast.corpus.corpus import words_of
+from lda_fast.corpus.tokens import words_of
 from lda_fast.engines import Method, Snapshot, Table
 from lda_fast.priors import LEARNERS, Learner, Priors
 
@@ -166,27 +168,46 @@ class Model:
         result /= result.sum(axis=1, keepdims=True)
         return result
 
+    def topic_shares(self) -> NDArray[np.float64]:
+        totals = self.topic_totals()
+        return totals / float(totals.sum())
+
+    def word_weights(self) -> tuple[Table, NDArray[np.float64], NDArray[np.float64]]:
+        """Counts, betas and totals: word w has (counts[w, k] + betas[w]) / totals[k] of topic k."""
+        priors, n_samples = self.priors, self.n_samples  # the counts are sums over the samples
+        totals = self.topic_totals() + n_samples * priors.beta_sums(self.n_words)
+        return self.steered_counts, n_samples * priors.word_betas(self.n_words), totals
+
+    def topic_rows(self) -> Iterator[NDArray[np.float64]]:
+        """The rows of `topic_words`, without the memory for all."""
+        counts, betas, totals = self.word_weights()
+        by_topic = counts.T if isinstance(counts, np.ndarray) else sparse.csr_array(counts.T)
+        for k, total in enumerate(totals):
+            row = by_topic[k] if isinstance(by_topic, np.ndarray) else by_topic[[k]].toarray()[0]
+            yield (row + betas) / total
+
+    def word_mixture(self, topic_weights: NDArray[np.float64]) -> NDArray[np.float64]:
+        """topic_weights @ topic_words"""
+        counts, betas, totals = self.word_weights()
+        factors = topic_weights / totals
+        return np.asarray(counts @ factors + betas * factors.sum())
+
     def top_words(self, n_words: int) -> list[list[str]]:
+        return [words_of(ids, self.vocabulary) for ids in self.top_ids(n_words)]
+
+    def top_ids(self, n_words: int) -> NDArray[np.int64]:
         """Each topic's most probable words, best first; of equals, the lowest id first."""
-        counts, betas = self.steered_counts, self.n_samples * self.priors.word_betas(self.n_words)
-        by_topic = counts if isinstance(counts, np.ndarray) else counts.tocsc()
-        by_prior = np.argsort(-betas, kind="stable")[:n_words]
-        tops = []
-        words: NDArray[Any]
-        for k in range(self.settings.n_topics):
-            if isinstance(by_topic, np.ndarray):
-                column = by_topic[:, k] + betas
-                place = max(self.n_words - n_words, 0)
-                words = np.flatnonzero(column >= np.partition(column, place)[place])
-                values = column[words]
-            else:
-                entries = slice(by_topic.indptr[k], by_topic.indptr[k + 1])
-                words = by_topic.indices[entries]
-                words = np.concatenate([words, by_prior[~np.isin(by_prior, words)]])
-                values = betas[words]
-                values[: entries.stop - entries.start] += by_topic.data[entries]
-            tops.append(words_of(words[np.lexsort((words, -values))[:n_words]], self.vocabulary))
-        return tops
+        counts, betas, _ = self.word_weights()
+        if isinstance(counts, np.ndarray):
+            return np.array([largest(column + betas, n_words) for column in counts.T])
+        by_topic, by_prior, tops = counts.tocsc(), largest(betas, n_words), []
+        for start, end in pairwise(by_topic.indptr):
+            words = by_topic.indices[start:end]
+            words = np.concatenate([words, by_prior[~np.isin(by_prior, words)]])
+            values = betas[words]
+            values[: end - start] += by_topic.data[start:end]
+            tops.append(words[np.lexsort((words, -values))[:n_words]])
+        return np.array(tops, np.int64)
 
 
 def stacked(tables: tuple[Table, ...]) -> Table:

@@ -11,14 +11,8 @@ from scipy.special import gammaln
 from lda_fast._base.errors import check_integer
 from lda_fast.estimator import LDA
 from lda_fast.priors import Priors
-
-try:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-    from matplotlib.pyplot import figure
-    from matplotlib.tri import Triangulation
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError('plots need Matplotlib: pip install "lda_fast[report]"') from error
+from lda_fast.report._pyplot import Axes, Figure, Triangulation, figure
+from lda_fast.report.panels import topic_number
 
 CORNERS = np.array([[0, 0], [1, 0], [0.5, math.sqrt(3) / 2]])
 GRID_STEPS = 120
@@ -67,7 +61,7 @@ def plot_topic_simplex(
     Beside the density and draws from it are the training documents, if the model has them: up to
     3,000, and stronger the more of a document the three topics make up.
     """
-    chosen = [_topic_number(model, topic) for topic in topics]
+    chosen = [topic_number(model, topic) for topic in topics]
     if len(set(chosen)) != 3 or len(chosen) != 3:
         raise ValueError(f"topics must be three different topics, not {topics!r:.60}")
     values, words = model._model.priors.alpha[chosen], model.top_words(2)
@@ -83,14 +77,6 @@ def plot_topic_simplex(
         _points(panels[2], shares / weights[:, None], names, "documents", 0.6 * strengths)
     _colour_bar(picture)
     return picture
-
-
-def _topic_number(model: LDA, topic: int | str) -> int:
-    if not isinstance(topic, str):
-        return check_integer("a topic", topic, 0, len(model.alpha_) - 1)
-    if topic not in model.topic_names_:
-        raise ValueError(f"there is no topic named {topic!r}; see topic_names_")
-    return model.topic_names_.index(topic)
 
 
 def _three(alpha: ArrayLike) -> NDArray[np.float64]:

@@ -10,8 +10,8 @@ from scipy import sparse
 from lda_fast._base.arrays import all_below
 from lda_fast._base.errors import warn
 from lda_fast.corpus import Corpus, Stream
-from lda_fast.corpus.corpus import words_of
-from lda_fast.corpus.text import normalized
+from lda_fast.corpus.splitting import normalized
+from lda_fast.corpus.tokens import words_of
 from lda_fast.engines import Start
 from lda_fast.model import Settings
 from lda_fast.priors import Priors

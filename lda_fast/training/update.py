@@ -12,7 +12,7 @@ from lda_fast._base.isa import padded
 from lda_fast._base.memory import require_memory
 from lda_fast._base.threads import Workers
 from lda_fast.corpus import Corpus, Stream
-from lda_fast.corpus.text import least_documents
+from lda_fast.corpus.pruning import least_documents
 from lda_fast.engines import Table
 from lda_fast.engines.feed import Feed, Part
 from lda_fast.engines.minibatch import Driver, Rules

@@ -8,26 +8,14 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from lda_fast._base.files import PathLike
 from lda_fast.corpus.corpus import Corpus
-from lda_fast.corpus.matrix import check_vocabulary, tokens_from_matrix
+from lda_fast.corpus.matrix import tokens_from_matrix
 from lda_fast.corpus.readers.lines import read_lines
 from lda_fast.corpus.tokens import MOST_PER_ROW
 
-SUFFIXES = (".dat", ".ldac", ".lda-c")
 # gensim writes whole counts as 2.0.
 LINE = re.compile(r"\s*+\d{1,18}+(?:\s++\d{1,18}+:\d{1,18}+(?:\.0*+)?+)*+\s*+", re.ASCII)
 ZERO_FRACTION = re.compile(r"\.0*")
-
-
-def file_in(folder: Path) -> Path:
-    found = sorted(file for file in folder.iterdir() if file.suffix.lower() in SUFFIXES)
-    if len(found) != 1:
-        raise ValueError(
-            f"{folder} holds {len(found)} LDA-C files ({', '.join(SUFFIXES)}), not one; "
-            "name the file to read"
-        )
-    return found[0]
 
 
 def looks_like_ldac(first_lines: list[str]) -> bool:
@@ -37,10 +25,9 @@ def looks_like_ldac(first_lines: list[str]) -> bool:
 
 
 def read_ldac(
-    file: Path, vocabulary_file: PathLike | None, encoding: str, block_size: float
+    file: Path, vocabulary: tuple[str, ...] | None, encoding: str, block_size: float
 ) -> Iterator[Corpus]:
     """The documents, in blocks of about `block_size` pairs. There is always at least one block."""
-    vocabulary = _read_vocabulary(file, vocabulary_file, encoding)
     lines = enumerate(read_lines(file, encoding), 1)
     yield _read_block(file, lines, vocabulary, block_size)
     while len(block := _read_block(file, lines, vocabulary, block_size)):
@@ -79,25 +66,3 @@ def _read_block(
         (np.array(counts), np.array(words), np.array(starts)), shape=(len(starts) - 1, n_words)
     )
     return Corpus(tokens_from_matrix(matrix, vocabulary), width_known=vocabulary is not None)
-
-
-def vocabulary_beside(data: Path) -> Path | None:
-    names = (f"{data.name}.vocab", f"{data.stem}.vocab", f"{data.stem}.tokens", "vocab.txt")
-    return next((data.with_name(name) for name in names if data.with_name(name).is_file()), None)
-
-
-def _read_vocabulary(data: Path, given: PathLike | None, encoding: str) -> tuple[str, ...] | None:
-    file = vocabulary_beside(data) if given is None else Path(given)
-    if file is None:
-        return None
-    words = [line.strip() for line in read_lines(file, encoding)]
-    while words and not words[-1]:
-        words.pop()
-    if "" in words:
-        raise ValueError(
-            f"{file}, line {words.index('') + 1}: a blank line leaves the later ids unclear"
-        )
-    try:
-        return check_vocabulary(words)
-    except ValueError as error:
-        raise ValueError(f"{file}: {error}") from None

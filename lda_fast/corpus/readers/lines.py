@@ -1,14 +1,37 @@
-"""A text file, line by line."""
+"""Opening a file, gzipped or not, and reading it line by line."""
 
+import gzip
+import io
+import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+
+def unzipped(file: Path) -> Path:
+    """The name without .gz."""
+    return file.with_suffix("") if file.suffix.lower() == ".gz" else file
+
+
+def suffix_of(file: Path) -> str:
+    return unzipped(file).suffix.lower()
+
+
+@contextmanager
+def opened(file: Path) -> Iterator[Any]:
+    try:
+        with file.open("rb") if unzipped(file) == file else gzip.open(file) as content:
+            yield content
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ValueError(f"{file} is damaged: {error}") from error
 
 
 def read_lines(file: Path, encoding: str) -> Iterator[str]:
     """Only CR, LF and CRLF end a line: a form feed or U+2028 stays inside its document."""
     n_read = 0
     try:
-        with file.open(encoding=encoding) as lines:
+        with opened(file) as content, io.TextIOWrapper(content, encoding) as lines:
             for line in lines:
                 if text := line if n_read else line.removeprefix("\ufeff"):
                     n_read += 1

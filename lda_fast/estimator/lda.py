@@ -1,4 +1,4 @@
-"""LDA: checks the arguments and puts the layers together."""
+"""LDA: its arguments, the ways to train it, and saving it."""
 
 import copy
 import dataclasses
@@ -7,26 +7,22 @@ import io
 import reprlib
 import secrets
 from collections.abc import Callable, Collection, Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lda_fast._base.errors import NotFittedError, check_choice, check_integer
+from lda_fast._base.errors import check_choice, check_integer
 from lda_fast._base.files import PathLike, replacing
 from lda_fast._base.threads import count_threads
-from lda_fast.corpus import Corpus, Documents, Stream, Tokenizer, as_corpus, is_streamed_source
+from lda_fast.corpus import Corpus, Documents, Stream
+from lda_fast.corpus.text import SplitFunction
 from lda_fast.engines import METHODS, Method, Start
-from lda_fast.evaluation import (
-    Comparison,
-    compare_on,
-    compare_training_tokens,
-    completion_perplexity,
-)
-from lda_fast.model import Inference, Model, Settings, load_model, save_model
-from lda_fast.model.description import describe
+from lda_fast.estimator.fitted import documents_of
+from lda_fast.estimator.scores import Scores
+from lda_fast.estimator.tables import Tables
+from lda_fast.model import Model, Settings, load_model, save_model
 from lda_fast.model.record import MOST_TOPICS
 from lda_fast.priors import Priors
 from lda_fast.training import (
@@ -67,7 +63,7 @@ class Step:
 Callback = Callable[[Step], object]
 
 
-class LDA:
+class LDA(Scores, Tables):
     """Latent Dirichlet allocation.
 
     Parameters
@@ -149,7 +145,7 @@ class LDA:
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.progress = progress
-        self._fitted: Model | None = None
+        self._fitted = None
         self._settings()  # a bad argument should fail before any data is read
 
     def fit(
@@ -174,7 +170,7 @@ class LDA:
         """
         settings = self._settings()
         observers = self._observers(callback, checkpoint, checkpoint_every)
-        corpus = _documents(data, None, settings.method.streams)
+        corpus = documents_of(data, None, settings.method.streams)
         return self._fit(corpus, settings, observers)
 
     def partial_fit(self, data: Documents) -> Self:
@@ -187,17 +183,17 @@ class LDA:
         """
         if self._fitted is None:
             settings = self._settings()
-            corpus = _documents(data, None, settings.method.streams)
+            corpus = documents_of(data, None, settings.method.streams)
             # The priors will stay, so they must not be learned from next to nothing.
             if len(corpus) < LEAST_DOCS_FOR_PRIORS:
                 settings = dataclasses.replace(settings, priors="fixed")
             model = self._fit(corpus, settings, [])._model
             seen = corpus.total_weight * model.settings.weight_scale
-            return self._hold(dataclasses.replace(model, tokens_seen=seen))
+            return self._hold(dataclasses.replace(model, tokens_seen=seen), corpus)
         model = self._fitted
-        corpus = _documents(data, model.tokenizer or Tokenizer(), streams=True)
+        corpus = self._split(data, streams=True)
         raw_text = corpus is not data and corpus.tokenizer is not None
-        return self._hold(add_documents(model, corpus, raw_text, count_threads(self.n_jobs)))
+        return self._hold(add_documents(model, corpus, raw_text, self._n_threads))
 
     def resume(
         self,
@@ -222,7 +218,7 @@ class LDA:
             n_iter = check_integer("n_iter, the total,", n_iter, model.iteration)
             settings = dataclasses.replace(settings, n_iter=n_iter, until_converged=False)
         observers = self._observers(callback, checkpoint, checkpoint_every)
-        corpus = _documents(data, model.tokenizer or Tokenizer(), streams=not model.doc_topic)
+        corpus = source = self._split(data, streams=not model.doc_topic)
         if isinstance(corpus, Stream) == bool(model.doc_topic):
             kind = "in memory, not on a stream" if model.doc_topic else "on a stream"
             raise ValueError(f"the model was trained {kind}, and must be resumed in the same way")
@@ -230,125 +226,17 @@ class LDA:
         corpus = corpus.scaled(settings.weight_scale)
         if corpus.fingerprint != model.fingerprint:
             raise ValueError("resume needs the documents that the model was trained on, in order")
-        self._train(corpus, settings, model, observers)
+        self._hold(self._train(corpus, settings, model, observers), source)
         self.n_iter = None if settings.until_converged else settings.n_iter
         return self
 
     def fit_transform(self, data: Documents, **options: Any) -> NDArray[np.float64]:
         """`fit`, and return a copy of `doc_topic_`, or for a stream its `transform`."""
-        corpus = _documents(data, None, self._settings().method.streams)
+        corpus = documents_of(data, None, self._settings().method.streams)
         model = self.fit(corpus, **options)._model
         if model.doc_topic:
             return model.doc_topics.copy()
-        return self._inference.transform(corpus, count_threads(self.n_jobs))
-
-    def transform(self, data: Documents) -> NDArray[np.float64]:
-        """Topic proportions of new documents: float64 of shape (n_docs, n_topics).
-
-        Rows sum to 1. A row depends only on the words of its own document.
-        """
-        return self._inference.transform(self.to_corpus(data), count_threads(self.n_jobs))
-
-    def perplexity(self, data: Documents) -> float:
-        """Perplexity of held-out documents, by document completion. Lower is better.
-
-        Each document's proportions are inferred from a random half of its tokens, and the other
-        half is scored. The halves depend only on the document, and not on the model's seed.
-        """
-        corpus = self.to_corpus(data)
-        return completion_perplexity(self._inference, corpus, count_threads(self.n_jobs))
-
-    def top_words(self, n_words: int = 10) -> list[list[str]]:
-        """Each topic's most probable words, best first."""
-        return self._model.top_words(check_integer("n_words", n_words, 1))
-
-    def summary(self) -> str:
-        """The fit in a few lines: what its priors imply, and each topic's share and top words."""
-        return describe(self._model)
-
-    def compare(self, other: "LDA", data: Documents | None = None) -> Comparison:
-        """How this model's topics split among another's, whose number can differ.
-
-        Without `data`, both must have been fitted by samplers to the same documents, and their
-        tokens' last topics are compared. Otherwise each token of `data` takes its most probable
-        topic in each model, which must have the same vocabulary.
-        """
-        if not isinstance(other, LDA):
-            raise ValueError(f"other must be an LDA, not {other!r:.40}")
-        ours, theirs = self._model, other._model
-        if (ours.n_words, ours.vocabulary) != (theirs.n_words, theirs.vocabulary):
-            raise ValueError("the models must have the same vocabulary; fit both to one Corpus")
-        if data is None:
-            return compare_training_tokens(ours, theirs)
-        return compare_on(ours, theirs, self.to_corpus(data), count_threads(self.n_jobs))
-
-    def to_corpus(self, data: Documents) -> Corpus | Stream:
-        """The documents as the model sees them: split as in training, unknown words dropped."""
-        model = self._model
-        corpus = _documents(data, model.tokenizer or Tokenizer(), model.settings.method.streams)
-        return corpus.aligned(model.n_words, model.word_ids)
-
-    @property
-    def topic_word_(self) -> NDArray[np.float64]:
-        """Word probabilities, of shape (n_topics, n_words). Rows sum to 1."""
-        return self._model.topic_words
-
-    @property
-    def doc_topic_(self) -> NDArray[np.float64]:
-        """Topic proportions of the training documents, of shape (n_docs, n_topics)."""
-        return self._model.doc_topics
-
-    @property
-    def topic_shares_(self) -> NDArray[np.float64]:
-        """Each topic's share of the training tokens, of shape (n_topics,)."""
-        totals = self._model.topic_totals()
-        return totals / float(totals.sum())
-
-    @property
-    def token_topics_(self) -> list[NDArray[np.uint16]]:
-        """For each training document, its tokens' last topics, in the order of `corpus[d]`."""
-        return self._model.token_topics
-
-    @property
-    def alpha_(self) -> NDArray[np.float64]:
-        """The final alpha, of shape (n_topics,)."""
-        return self._model.priors.alpha / self._model.settings.weight_scale
-
-    @property
-    def beta_(self) -> Any:
-        """The final beta: a float, or an array if it was given or learned as one.
-
-        What `seed_words` adds is left out.
-        """
-        model, settings = self._model, self._model.settings
-        given = settings.start.with_words(model.n_words).extra
-        extra = None if given is None else given * settings.weight_scale
-        beta = dataclasses.replace(model.priors, extra=extra).as_given()
-        return beta / settings.weight_scale
-
-    @property
-    def topic_names_(self) -> list[str]:
-        """The names in `seed_words`, and then "topic_2", "topic_3" and so on, by number."""
-        return list(self._model.topic_names)
-
-    @property
-    def vocabulary_(self) -> tuple[str, ...] | None:
-        """The word of each column of `topic_word_`; None if the counts came without words."""
-        return self._model.vocabulary
-
-    @property
-    def history_(self) -> list[dict[str, float]]:
-        """The log-likelihood and the priors after every tenth pass or sooner, and the last."""
-        return [dict(record) for record in self._model.history]
-
-    @property
-    def n_iter_(self) -> int:
-        """The passes done."""
-        return self._model.iteration
-
-    @property
-    def seed_(self) -> int:
-        return self._model.settings.seed
+        return self._inference.transform(corpus, self._n_threads)
 
     def save(self, path: PathLike) -> None:
         """Write the model file. An existing file is replaced only once the new one is whole."""
@@ -357,23 +245,30 @@ class LDA:
             save_model(model, file)
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """Read a model file or a checkpoint. Nothing in the file is ever run as code."""
+    def load(cls, path: PathLike, *, tokenizer: SplitFunction | None = None) -> Self:
+        """Read a model file or a checkpoint. Nothing in the file is ever run as code.
+
+        So a model whose text your own function split needs that `tokenizer` again for raw text.
+        """
         with Path(path).open("rb") as file:
-            return cls._holding(load_model(file, str(path)))
+            return cls._holding(_splitting_by(load_model(file, str(path)), tokenizer))
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the model file's bytes, so that later versions can read it too."""
-        state = {name: value for name, value in vars(self).items() if name != "_inference"}
+        state = {
+            k: value for k, value in vars(self).items() if k not in ("_inference", "_training")
+        }
         if self._fitted:
             save_model(self._fitted, file := io.BytesIO())
             state["_fitted"] = file.getvalue()
+            state["_function"] = self._fitted.tokenizer and self._fitted.tokenizer.function
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({"seed_words": None} | state)  # which 0.2.0 did not have
         if state["_fitted"]:
-            self._fitted = load_model(io.BytesIO(state["_fitted"]), "The pickled model")
+            model = load_model(io.BytesIO(state["_fitted"]), "The pickled model")
+            self._fitted = _splitting_by(model, vars(self).pop("_function", None))
 
     def __repr__(self) -> str:
         arguments = [repr(self.n_topics)]
@@ -402,16 +297,6 @@ class LDA:
         )
         estimator._fitted = model
         return estimator
-
-    @property
-    def _model(self) -> Model:
-        if self._fitted is None:
-            raise NotFittedError("this model is not fitted yet; call fit first")
-        return self._fitted
-
-    @cached_property
-    def _inference(self) -> Inference:
-        return Inference(self._model)
 
     def _settings(self) -> Settings:
         n_topics = check_integer("n_topics", self.n_topics, 1, MOST_TOPICS)
@@ -462,7 +347,8 @@ class LDA:
         if self.priors != "fixed" and corpus.total_weight < corpus.n_tokens:
             scale = corpus.n_tokens / corpus.total_weight
             settings = dataclasses.replace(settings, weight_scale=scale)
-        return self._train(corpus.scaled(settings.weight_scale), settings, start, observers)
+        model = self._train(corpus.scaled(settings.weight_scale), settings, start, observers)
+        return self._hold(model, corpus)
 
     def _train(
         self,
@@ -470,22 +356,21 @@ class LDA:
         settings: Settings,
         start: Start | Model,
         observers: list[Observer],
-    ) -> Self:
+    ) -> Model:
         done = start.iteration if isinstance(start, Model) else 0
         with progress_bar(self.progress, done, settings.n_iter) as bar:
-            model = train(corpus, settings, start, count_threads(self.n_jobs), [bar, *observers])
-        return self._hold(model)
+            return train(corpus, settings, start, self._n_threads, [bar, *observers])
 
-    def _hold(self, model: Model) -> Self:
+    def _hold(self, model: Model, training: Corpus | Stream | None = None) -> Self:
         vars(self).pop("_inference", None)
-        self._fitted = model
+        self._fitted, self._training = model, training if isinstance(training, Corpus) else None
         return self
 
 
-def _documents(data: Documents, tokenizer: Tokenizer | None, streams: bool) -> Corpus | Stream:
-    """If `streams`, a source that can be read again but not indexed becomes a Stream."""
-    if isinstance(data, Stream):
-        return data
-    if streams and is_streamed_source(data):
-        return Stream.split_by(data, tokenizer)
-    return as_corpus(data, tokenizer)
+def _splitting_by(model: Model, function: SplitFunction | None) -> Model:
+    if function is None:
+        return model
+    if not (callable(function) and model.tokenizer and model.tokenizer.function_name):
+        raise ValueError("tokenizer must be a function, and is for a model trained with one")
+    tokenizer = dataclasses.replace(model.tokenizer, function=function)
+    return dataclasses.replace(model, tokenizer=tokenizer)

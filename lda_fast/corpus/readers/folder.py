@@ -1,0 +1,46 @@
+"""A folder of text files, each one document."""
+
+from collections import Counter
+from pathlib import Path
+
+from lda_fast._base.errors import warn
+from lda_fast.corpus.readers.lines import read_lines, suffix_of
+from lda_fast.corpus.table import Table
+
+TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".rst", ".tex", ".eml")
+
+
+def files_in(folder: Path) -> list[Path]:
+    """At any depth, in the same order on every system, and without the hidden ones."""
+    found = {path.relative_to(folder).parts: path for path in folder.rglob("*") if path.is_file()}
+    return [
+        found[parts]
+        for parts in sorted(found)
+        if not any(part.startswith(".") or part == "__MACOSX" for part in parts)
+    ]
+
+
+def is_text_file(file: Path) -> bool:
+    return suffix_of(file) in TEXT_SUFFIXES or suffix_of(file)[1:].isdecimal()
+
+
+def read_folder(folder: Path, encoding: str, every_file: bool) -> Table:
+    """The columns are `file`, the path within the folder, and `folder` if any is in a subfolder."""
+    files = files_in(folder)
+    skipped = Counter(suffix_of(file) for file in files if not (every_file or is_text_file(file)))
+    paths = [file.relative_to(folder) for file in files if suffix_of(file) not in skipped]
+    kinds = ", ".join(f"{count:,} {suffix}" for suffix, count in skipped.most_common(8))
+    advice = "If they are plain text, set the format to 'files'"
+    if not paths:
+        others = f", only {kinds}. Name the one to read. {advice}" * bool(skipped)
+        raise ValueError(f"{folder} holds no text files{others}")
+    if skipped:
+        warn(f"Skipped the files in {folder} that are not named as text: {kinds}. {advice}.")
+    names = ["text", "file", "folder"][: 2 + any(len(path.parts) > 1 for path in paths)]
+    rows = (
+        ("\n".join(read_lines(folder / p, encoding)), p.as_posix(), p.parent.as_posix())[
+            : len(names)
+        ]
+        for p in paths
+    )
+    return Table(str(folder), names, enumerate(rows, 1))

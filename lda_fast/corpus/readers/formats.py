@@ -1,0 +1,78 @@
+"""Which format a path is in, and which files reading it would touch."""
+
+from pathlib import Path
+
+from lda_fast._base.errors import check_choice
+from lda_fast.corpus.readers.folder import files_in, is_text_file
+from lda_fast.corpus.readers.lines import suffix_of
+from lda_fast.corpus.readers.vocabulary import vocabulary_beside
+
+SUFFIXES = {
+    "lines": (),
+    "files": (),
+    "csv": (".csv",),
+    "tsv": (".tsv", ".tab"),
+    "jsonl": (".jsonl", ".ndjson", ".json"),
+    "excel": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    "parquet": (".parquet", ".pq"),
+    "ldac": (".dat", ".ldac", ".lda-c"),
+    "uci": (".uci",),
+    "mtx": (".mtx", ".mm"),
+    "npz": (".npz",),
+}
+FORMATS = tuple(SUFFIXES)
+COUNT_FORMATS = ("ldac", "uci", "mtx", "npz")
+# Read as one document per line, these would give a wrong result, or a misleading error.
+UNREADABLE = (
+    ".xml",
+    ".zip",
+    ".tar",
+    ".tgz",
+    ".bz2",
+    ".xz",
+    ".pdf",
+    ".doc",
+    ".docx",
+    ".h5ad",
+    ".lda",
+)
+MOST_BESIDE_COUNTS = 10  # a folder with more text files than this is about those
+
+
+def resolve(path: Path, format: str | None) -> tuple[Path, str]:
+    """The file or folder to read, and its format. A folder can stand for its file of counts."""
+    if format is not None:
+        check_choice("format", format, FORMATS)
+    if not path.is_dir():
+        if format == "files":
+            raise ValueError(f"{path} is not a folder")
+        if format is None and suffix_of(path) in UNREADABLE:
+            raise ValueError(
+                f"{path}: {suffix_of(path)} files are not supported. The formats are "
+                f"{', '.join(FORMATS)}"
+            )
+        return path, format or _by_name(path)
+    if format == "files":
+        return path, format
+    files = sorted(filter(Path.is_file, path.iterdir()))
+    counts = [file for file in files if _by_name(file) in ([format] if format else COUNT_FORMATS)]
+    counts = [file for file in counts if _by_name(file) == "ldac"] or counts
+    few_texts = sum(map(is_text_file, files)) <= MOST_BESIDE_COUNTS
+    if len(counts) == 1 and (few_texts or format or _by_name(counts[0]) == "ldac"):
+        return counts[0], _by_name(counts[0])
+    if format or (counts and few_texts):
+        kind = f"in the format {format!r}" if format else "of counts"
+        raise ValueError(f"{path} holds {len(counts)} files {kind}, not one; name the file to read")
+    return path, "files"
+
+
+def files_read(path: Path, format: str | None) -> list[Path]:
+    source, found = resolve(path, format)
+    if found == "files":
+        return [file for file in files_in(source) if format or is_text_file(file)]
+    return [source, *filter(None, [vocabulary_beside(source)] if found in COUNT_FORMATS else [])]
+
+
+def _by_name(file: Path) -> str:
+    default = "uci" if file.name.lower().startswith("docword.") else "lines"
+    return next((name for name, own in SUFFIXES.items() if suffix_of(file) in own), default)

@@ -1,0 +1,90 @@
+"""Count matrices that SciPy reads: Matrix Market, UCI bag-of-words and .npz."""
+
+import io
+import re
+import zipfile
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import scipy
+from scipy import sparse
+
+from lda_fast._base.memory import require_memory
+from lda_fast.corpus.corpus import Corpus
+from lda_fast.corpus.readers.lines import opened, read_lines
+
+BANNER = "%%MatrixMarket"
+UCI_START = re.compile(r"(?:\s*\d+ *\n){3}\s*\d+\s+\d+\s+\d+\s*(?:\n|\Z)", re.ASCII)
+NUMBER = r"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"
+# SciPy stops reading a line where it stops making sense, and would take 1,5 for 1.
+ENTRY = rf"\d++[ \t]++\d++(?:[ \t]++{NUMBER})?+|{NUMBER}"
+ENTRIES = re.compile(rf"(?:[ \t]*+(?:{ENTRY})?+[ \t]*+\n)*+".encode())
+
+
+def looks_like(first_lines: list[str]) -> str | None:
+    """The format that a text file's first lines are in, if it is one of these."""
+    text = "\n".join(first_lines)
+    return "mtx" if text.startswith(BANNER) else "uci" if UCI_START.match(text) else None
+
+
+def read_matrix(
+    file: Path, format: str, vocabulary: tuple[str, ...] | None, encoding: str
+) -> Corpus:
+    """A matrix with a row for each word of the vocabulary, and not a column, is transposed."""
+    counts = _read_npz(file) if format == "npz" else _read_text(file, format, encoding)
+    if vocabulary is not None and counts.shape[0] == len(vocabulary) != counts.shape[-1]:
+        counts = counts.T
+    require_memory(32 * counts.shape[0], f"{file}, with {counts.shape[0]:,} rows,")
+    try:
+        return Corpus.from_matrix(counts, vocabulary)
+    except ValueError as error:
+        raise ValueError(f"{file}: {error}") from error
+
+
+def _read_npz(file: Path) -> Any:
+    with opened(file) as content:
+        try:
+            return sparse.load_npz(content)
+        except (zipfile.BadZipFile, EOFError, LookupError, TypeError, ValueError) as error:
+            raise ValueError(f"{file} is not a sparse matrix from scipy.sparse.save_npz") from error
+
+
+def _read_text(file: Path, format: str, encoding: str) -> Any:
+    """UCI is Matrix Market with another header. Each keeps its lines' numbers."""
+    lines = enumerate(read_lines(file, encoding), 1)
+    filled = ((number, line.strip()) for number, line in lines if line.strip())
+    if format == "uci":
+        banner, header = f"{BANNER} matrix coordinate real general", list(islice(filled, 3))
+        expected = "the numbers of documents, words and entries, each on a line"
+    else:
+        banner = next(filled, (1, ""))[1].replace("integer", "real")
+        header = list(islice(((n, line) for n, line in filled if line[0] != "%"), 1))
+        expected = f"a {BANNER} line, and then the size"
+    last, size = header[-1][0] if header else 1, " ".join(line for _, line in header).split()
+    n_sizes = 3 if "coordinate" in banner.lower() else 2
+    if not (banner.startswith(BANNER) and len(size) == n_sizes and "".join(size).isdecimal()):
+        raise ValueError(f"{file}, line {last}: expected {expected}")
+
+    content = io.BytesIO()
+    start = content.write((banner + "\n%" * (last - 2) + f"\n{' '.join(size)}\n").encode())
+    while block := "".join(f"{line}\n" for _, line in islice(lines, 1 << 16)).encode():
+        if (end := ENTRIES.match(block).end()) < len(block):  # type: ignore[union-attr]
+            number = content.getvalue().count(b"\n") + block.count(b"\n", 0, end) + 1
+            line = block[end:].partition(b"\n")[0].decode()
+            raise ValueError(f"{file}, line {number}: expected numbers, not {line!r:.60}")
+        content.write(block)
+    promised = int(size[2]) if n_sizes == 3 else int(size[0]) * int(size[1]) // 4
+    too_few = f"{file}, line {last}: promises more entries than the file has"
+    if promised > content.tell() - start:
+        raise ValueError(too_few)
+    content.seek(0)
+    try:
+        return scipy.io.mmread(content)
+    except (ValueError, OverflowError) as error:
+        message = (
+            str(error)
+            .replace("Line", "line")
+            .replace("out of bounds", "is not from 1 up to the size")
+        )
+        raise ValueError(too_few if "Truncated" in message else f"{file}, {message}") from error
