@@ -1,3 +1,4 @@
+import cc.mallet.topics.MarginalProbEstimator;
 import cc.mallet.topics.ParallelTopicModel;
 import cc.mallet.topics.TopicAssignment;
 import cc.mallet.types.*;
@@ -9,7 +10,8 @@ import java.util.*;
  * Times MALLET's sweeps alone, with its likelihood reports off. Driven by peers.py.
  *
  * Arguments: folder, topics, alpha, beta, threads, seed, optimize interval, then the sweeps
- * after which to write the state. Writing it is not timed.
+ * after which to write the state. Writing it is not timed. If the folder has held-out documents,
+ * they are then scored left to right.
  */
 public class MalletRun extends ParallelTopicModel {
     final Path folder;
@@ -46,6 +48,20 @@ public class MalletRun extends ParallelTopicModel {
         model.start = System.nanoTime();
         model.estimate();
         model.printState(new File("unused"));
+        if (Files.exists(model.folder.resolve("held_out"))) model.score();
+    }
+
+    /** What evaluate-topics runs. Prints whether it resampled, the seconds and the estimate. */
+    void score() throws IOException {
+        InstanceList heldOut = read(folder.resolve("held_out"));
+        for (int run = 0; run < 8; run++) {
+            boolean resample = run >= 5;
+            MarginalProbEstimator estimator = getProbEstimator();
+            InstanceList documents = resample ? heldOut.subList(0, heldOut.size() / 25) : heldOut;
+            long began = System.nanoTime();
+            double total = estimator.evaluateLeftToRight(documents, 10, resample, null);
+            System.out.println(resample + " " + (System.nanoTime() - began) / 1e9 + " " + total);
+        }
     }
 
     /** MALLET calls this before each sweep. Writes seconds, beta, alpha and the tokens' topics. */

@@ -138,29 +138,42 @@ def mallet_home() -> Path:
     raise SystemExit("MALLET was not found: put `mallet` on PATH or set MALLET_HOME")
 
 
-def run_mallet(job: Job) -> Iterator[Fit]:
+def write_for_mallet(path: Path, docs: list[np.ndarray], n_words: int) -> None:
+    np.concatenate([[n_words, len(docs)], list(map(len, docs)), *docs]).astype(">i4").tofile(path)
+
+
+def call_mallet(job: Job, folder: str) -> str:
+    """Run MalletRun.java, and return what it prints."""
     home = mallet_home()
-    n_docs, n_words = job.counts.shape
-    words = np.repeat(job.counts.indices, job.counts.data)
     interval = OPTIMIZE_INTERVAL if job.learn_priors else 0
     settings = (job.n_topics, job.alpha, job.beta, job.n_threads, job.seed, interval, *job.stops)
+    write_for_mallet(Path(folder, "words"), documents(job.counts), job.counts.shape[1])
+    java = shutil.which("java", path=home / "bin") or "java"
+    driver = Path(__file__).with_name("MalletRun.java")
+    command = [java, "-Xmx8g", "-cp", home / "dist" / "*", driver, folder, *map(str, settings)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise SystemExit(f"MALLET failed:\n{done.stderr}")
+    return done.stdout
+
+
+def mallet_state(path: Path, n_topics: int) -> tuple[float, float, np.ndarray, np.ndarray]:
+    """The seconds, beta, alpha and the tokens' topics."""
+    with path.open("rb") as state:
+        seconds, beta, *alpha = np.fromfile(state, ">f8", 2 + n_topics)
+        return seconds, beta, np.array(alpha), np.fromfile(state, ">i4").astype(np.int64)
+
+
+def run_mallet(job: Job) -> Iterator[Fit]:
+    n_words, words = job.counts.shape[1], np.repeat(job.counts.indices, job.counts.data)
     with tempfile.TemporaryDirectory() as folder:
-        stream = np.concatenate([[n_words, n_docs], job.counts.sum(axis=1), words])
-        stream.astype(">i4").tofile(Path(folder, "words"))
-        java = shutil.which("java", path=home / "bin") or "java"
-        driver = Path(__file__).with_name("MalletRun.java")
-        command = [java, "-Xmx8g", "-cp", home / "dist" / "*", driver, folder, *map(str, settings)]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if done.returncode:
-            raise SystemExit(f"MALLET failed:\n{done.stderr}")
+        call_mallet(job, folder)
         for stop in job.stops:
-            with Path(folder, str(stop)).open("rb") as state:
-                seconds, beta, *alpha = np.fromfile(state, ">f8", 2 + job.n_topics)
-                topics = np.fromfile(state, ">i4").astype(np.int64)
+            seconds, beta, alpha, topics = mallet_state(Path(folder, str(stop)), job.n_topics)
             weights = np.full((job.n_topics, n_words), beta)
             np.add.at(weights, (topics, words), 1)
             weights /= weights.sum(axis=1, keepdims=True)
-            yield Fit(stop, seconds, weights, np.array(alpha))
+            yield Fit(stop, seconds, weights, alpha)
 
 
 PEERS = {

@@ -92,11 +92,14 @@ def test_the_intervals_cover_the_true_mean():
         ["01.02.2024", "25.03.24"],
         ["1 Feb 2024", "Mon, 25 Mar 2024 10:00:00 GMT"],
         ["February 1st, 2024", "25-MAR-24"],
+        [20240201, "20240325"],
+        [45323, 45376.75],
+        [1706745600, 1711409400],
         [date(2024, 2, 1), datetime(2024, 3, 25, 9)],
     ],
 )
 def test_dates_as_people_write_them(spelled):
-    groups = Groups.by("when", [*spelled, ""], "day")
+    groups = Groups.by("pub_date", [*spelled, ""], "day")
     assert groups.labels == ["2024-02-01", "2024-03-25", None]
     assert groups.of_document.tolist() == [0, 1, 2]
 
@@ -115,6 +118,13 @@ def test_dates_that_are_unclear_are_never_guessed():
     assert Groups.by("when", unclear, "week", "%m/%d/%Y").labels == ["2024-01-01", "2024-03-04"]
     assert Groups.by("when", unclear, "none").labels == unclear
     assert Groups.by("month", ["May", "March"]).places is None
+
+
+def test_a_label_in_other_spellings_is_one_group():
+    groups = Groups.by("g", ["CAFÉ", "café", "cafe\u0301.", "café ", "Aa", "aa", 45323])
+    assert groups.labels == ["45323", "Aa", "aa", "café"]
+    assert groups.of_document.tolist() == [3, 3, 3, 3, 1, 2, 0]
+    assert Groups.by("candidate", [45323]).labels == [45323]
 
 
 def test_the_plots_show_the_models_figures(texts, tmp_path):

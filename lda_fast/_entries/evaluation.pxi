@@ -45,7 +45,8 @@ cdef class Particles:
         const float[:, ::1] priors,
         float[:, :, ::1] counts,
         float[:, :, ::1] partial,
-        double[:, ::1] sums,
+        double[::1] masses,
+        float[::1] totals,
         int32_t[::1] children,
         uint16_t[:, ::1] topics,
         uint16_t[::1] used,
@@ -54,18 +55,20 @@ cdef class Particles:
     ):
         """`priors` has a row of alpha and one of smoothing. The scratch arrays start as zeros."""
         cdef Py_ssize_t k, n_topics = priors.shape[1], n_particles = topics.shape[0]
-        require(priors.shape[0] == sums.shape[0] == 2 and n_topics <= fold_in.model.width)
-        require(n_particles == sums.shape[1] == children.shape[0] <= counts.shape[0] * LANES)
+        require(priors.shape[0] == 2 and n_topics <= fold_in.model.width)
+        require(n_particles == children.shape[0] <= masses.shape[0])
+        require(masses.shape[0] == totals.shape[0] == counts.shape[0] * LANES)
         require(counts.shape[0] == partial.shape[0])
         require(counts.shape[2] == partial.shape[2] == LANES)
-        require(n_topics == counts.shape[1] == is_used.shape[0])
-        require(n_topics + 1 == partial.shape[1] == used.shape[0])
+        require(n_topics == counts.shape[1] == used.shape[0] == is_used.shape[0])
+        require(n_topics + 1 == partial.shape[1])
         self.arrays = (
-            fold_in, priors, counts, partial, sums, children, topics, used, is_used, cancelled
+            fold_in, priors, counts, partial, masses, totals, children, topics, used, is_used,
+            cancelled,
         )
         self.swarm = particles.Swarm(
             &fold_in.model, &priors[0, 0], &priors[1, 0], n_topics, n_particles, topics.shape[1],
-            &counts[0, 0, 0], &partial[0, 0, 0], &sums[0, 0], &sums[1, 0], &children[0],
+            &counts[0, 0, 0], &partial[0, 0, 0], &masses[0], &totals[0], &children[0],
             &topics[0, 0], &used[0], &is_used[0], 0, 0, &cancelled[0],
         )
         for k in range(n_topics):
@@ -88,14 +91,16 @@ cdef class Particles:
         double[::1] log_likelihoods,
     ):
         self.check(starts, log_likelihoods.shape[0], words.shape[0])
+        cdef particles.Swarm swarm = self.swarm  # which as a local can stay in registers
         cdef Py_ssize_t d, length
         with nogil:
             for d in range(log_likelihoods.shape[0]):
                 length = starts[d + 1] - starts[d]
-                particles.start_document(&self.swarm, &words[starts[d]], length, seed, shuffle)
+                particles.start_document(&swarm, &words[starts[d]], length, seed, shuffle)
                 log_likelihoods[d] = particles.left_to_right(
-                    &self.swarm, &words[starts[d]], length, self.alpha_sum, resample, unbiased
+                    &swarm, &words[starts[d]], length, self.alpha_sum, resample, unbiased
                 )
+        self.swarm = swarm
 
     def draw_counts(
         self,

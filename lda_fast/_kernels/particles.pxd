@@ -12,23 +12,28 @@ from libc.math cimport log
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 from libc.string cimport memcpy
 
-from lda_fast._kernels.cpu cimport shared_load
+from lda_fast._kernels.cpu cimport cpu_prefetch, shared_load
 from lda_fast._kernels.fold_in cimport Topics
 from lda_fast._kernels.lanes cimport (
     LANES,
     lanes,
     lanes_add,
     lanes_load,
+    lanes_mul,
     lanes_scale,
     lanes_shift,
     lanes_splat,
     lanes_store,
 )
-from lda_fast._kernels.random cimport next_below, next_uniform, stream_for
+from lda_fast._kernels.random cimport fill_uniforms, next_below, next_uniform, stream_for
+
+
+cdef enum:
+    MOST_TO_SCAN = 64  # topics of a word; a longer list is bisected
 
 
 cdef struct Swarm:
-    # Particle p is lane p % LANES of group p // LANES.
+    # Particle p is lane p % LANES of group p // LANES. Arrays by particle fill the last group.
     const Topics* model
     const float* alpha  # [topic]
     const float* smoothing  # [topic]: the running sum of alpha * inverse
@@ -38,7 +43,7 @@ cdef struct Swarm:
     float* counts  # [group, topic, lane]
     float* partial  # [group, entry, lane]: running sums over the word's topics
     double* masses  # [particle]: the sum of n * inverse
-    double* totals  # [particle]: the last token's whole weight
+    float* totals  # [particle]: the last token's whole weight
     int32_t* children  # [particle]
     uint16_t* topics  # [particle, position]
     uint16_t* used  # the topics that any particle has had in this document
@@ -77,8 +82,15 @@ cdef inline void start_document(
         words[i], words[j] = words[j], words[i]
 
 
-cdef inline double weigh(Swarm* swarm, int32_t word) noexcept nogil:
-    """Fill `partial` and `totals`, and return the sum of those."""
+cdef inline void fetch(const Topics* model, int32_t word) noexcept nogil:
+    cpu_prefetch(model.weights + model.word_starts[word])
+    if model.topics:
+        cpu_prefetch(model.topics + model.word_starts[word])
+    cpu_prefetch(model.betas + word)
+
+
+cdef inline void weigh(Swarm* swarm, int32_t word) noexcept nogil:
+    """Fill `partial` and `totals`."""
     cdef const Topics* model = swarm.model
     cdef int64_t start = model.word_starts[word], length = model.word_starts[word + 1] - start
     cdef const uint16_t* topics = model.topics + start if model.topics else NULL
@@ -89,7 +101,8 @@ cdef inline double weigh(Swarm* swarm, int32_t word) noexcept nogil:
     cdef float* partial
     cdef lanes running, own
     cdef Py_ssize_t g, group, i, k, p
-    cdef double total = 0, smoothing = swarm.smoothing[swarm.n_topics - 1]
+    cdef float masses[LANES]
+    cdef float smoothing = swarm.smoothing[swarm.n_topics - 1]
     for g in range(n_groups(swarm)):
         group = g * LANES
         counts, partial = counts_of(swarm, group), swarm.partial + group * (swarm.n_topics + 1)
@@ -99,13 +112,10 @@ cdef inline double weigh(Swarm* swarm, int32_t word) noexcept nogil:
             own = lanes_shift(lanes_load(counts + k * LANES), alpha[k])
             running = lanes_add(running, lanes_scale(own, weights[i] * inverse[k]))
             lanes_store(partial + (i + 1) * LANES, running)
-        for p in range(group, min(group + LANES, swarm.n_particles)):
-            swarm.totals[p] = (
-                partial[length * LANES + p - group]
-                + model.betas[word] * (swarm.masses[p] + smoothing)
-            )
-            total += swarm.totals[p]
-    return total
+        for p in range(LANES):
+            masses[p] = <float>swarm.masses[group + p]
+        own = lanes_scale(lanes_shift(lanes_load(masses), smoothing), model.betas[word])
+        lanes_store(swarm.totals + group, lanes_add(running, own))
 
 
 cdef inline Py_ssize_t draw_by_beta(const Swarm* swarm, Py_ssize_t p, double target) noexcept nogil:
@@ -132,6 +142,26 @@ cdef inline void change(Swarm* swarm, Py_ssize_t p, Py_ssize_t k, float step) no
     swarm.masses[p] += step * swarm.model.inverse[k]
 
 
+cdef inline void search(
+    const float* partial, Py_ssize_t length, const float* targets, int32_t* found, Py_ssize_t n
+) noexcept nogil:
+    """In each of the first n lanes, the entry whose running sum passes the target, or the last."""
+    cdef Py_ssize_t i, lane, half
+    for lane in range(LANES):
+        found[lane] = 0
+    if length <= MOST_TO_SCAN:
+        for i in range(1, length):
+            for lane in range(LANES):
+                found[lane] += partial[i * LANES + lane] <= targets[lane]
+        return
+    while length > 1:
+        half = length // 2
+        for lane in range(n):
+            i = (found[lane] + half) * LANES + lane
+            found[lane] += half & -<int32_t>(partial[i] <= targets[lane])
+        length -= half
+
+
 cdef inline void draw(Swarm* swarm, int32_t word, Py_ssize_t position) noexcept nogil:
     """Give every particle a topic for the token that was just weighed."""
     cdef const Topics* model = swarm.model
@@ -139,33 +169,26 @@ cdef inline void draw(Swarm* swarm, int32_t word, Py_ssize_t position) noexcept 
     cdef float targets[LANES]
     cdef int32_t found[LANES]
     cdef const float* partial
-    cdef Py_ssize_t g, group, lane, n_lanes, left, half, k
+    cdef Py_ssize_t g, group, lane, n_lanes, k
     cdef float rest
     for g in range(n_groups(swarm)):
         group = g * LANES
         partial = swarm.partial + group * (swarm.n_topics + 1)
-        n_lanes, left = min(swarm.n_particles - group, <Py_ssize_t>LANES), length
+        n_lanes = min(swarm.n_particles - group, <Py_ssize_t>LANES)
+        fill_uniforms(targets, LANES, &swarm.stream)
+        lanes_store(targets, lanes_mul(lanes_load(targets), lanes_load(swarm.totals + group)))
+        search(partial, length, targets, found, n_lanes)
         for lane in range(n_lanes):
-            targets[lane] = next_uniform(&swarm.stream) * <float>swarm.totals[group + lane]
-            found[lane] = lane
-        while left > 1:  # a binary search in each lane, side by side
-            half = left // 2
-            for lane in range(n_lanes):
-                found[lane] += (
-                    half * LANES & -<int32_t>(partial[found[lane] + half * LANES] <= targets[lane])
-                )
-            left -= half
-        for lane in range(n_lanes):
-            rest, k = targets[lane] - partial[length * LANES + lane], found[lane] // LANES
+            rest, k = targets[lane] - partial[length * LANES + lane], found[lane]
             if rest >= 0:
                 k = draw_by_beta(swarm, group + lane, rest / model.betas[word])
             elif model.topics:
                 k = model.topics[start + k]
             change(swarm, group + lane, k, 1)
             swarm.topics[(group + lane) * swarm.room + position] = k
-            swarm.used[swarm.n_used] = k
-            swarm.n_used += not swarm.is_used[k]
-            swarm.is_used[k] = True
+            if not swarm.is_used[k]:
+                swarm.used[swarm.n_used], swarm.is_used[k] = k, True
+                swarm.n_used += 1
 
 
 cdef inline void sweep(Swarm* swarm, const int32_t* words, Py_ssize_t length) noexcept nogil:
@@ -185,7 +208,7 @@ cdef inline void select(Swarm* swarm, double total, Py_ssize_t length) noexcept 
     cdef Py_ssize_t p, i, at, free = 0, born = 0, n = swarm.n_particles
     cdef double reach = next_uniform(&swarm.stream)
     for p in range(n):
-        reach += swarm.totals[p] * n / total
+        reach += swarm.totals[p] * (n / total)
         swarm.children[p] = (n if p == n - 1 else min(<Py_ssize_t>reach, n)) - born
         born += swarm.children[p]
     for p in range(n):
@@ -209,17 +232,23 @@ cdef inline double left_to_right(
     bint unbiased,
 ) noexcept nogil:
     """Add the tokens one by one, and return the estimate of their log probability."""
-    cdef double total, result = 0
-    cdef Py_ssize_t position
+    cdef double total, product = 1, result = 0
+    cdef Py_ssize_t position, p
     for position in range(length):
         if resample:
             sweep(swarm, words, position)
         if shared_load(swarm.cancelled):
             break
-        total = weigh(swarm, words[position])
-        result += log(total / (swarm.n_particles * (position + alpha_sum)))
+        fetch(swarm.model, words[min(position + 2, length - 1)])
+        weigh(swarm, words[position])
+        total = 0
+        for p in range(swarm.n_particles):
+            total += swarm.totals[p]
+        product *= total / (swarm.n_particles * (position + alpha_sum))
+        if product < 1e-200:  # one logarithm serves some tens of tokens
+            result, product = result + log(product), 1
         if unbiased:
             select(swarm, total, position if resample else 0)
             weigh(swarm, words[position])
         draw(swarm, words[position], position)
-    return result
+    return result + log(product)

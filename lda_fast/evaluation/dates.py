@@ -19,6 +19,7 @@ IN_WORDS = re.compile(
     rf"|{MONTH}\.?,?[ -](?:\d\d?(?:st|nd|rd|th)?,? )?\d{{4}})",
     re.I,
 )
+DATE_COLUMN = re.compile(r"(?<![a-z])(?:date|datum|timestamp|created)(?![a-z])", re.I)
 
 # Each period's length in days, its first day, and its label from that.
 PERIODS: dict[str, tuple[float, Callable[[date], date], Callable[[date], str]]] = {
@@ -35,10 +36,12 @@ PERIODS: dict[str, tuple[float, Callable[[date], date], Callable[[date], str]]] 
 MOST_PERIODS, LEAST_PER_PERIOD = 60, 10
 
 
-def as_dates(values: Collection[Any], date_format: str | None) -> dict[Any, date] | None:
+def as_dates(name: str, values: Collection[Any], date_format: str | None) -> dict[Any, date] | None:
     """The day of each of these distinct values, or None if most do not look like dates."""
     days = {v: date(v.year, v.month, v.day) for v in values if isinstance(v, date)}
     texts = {value: str(value).strip() for value in values if value not in days}
+    if date_format is None and DATE_COLUMN.search(name):
+        texts = {value: _spelled_out(text) for value, text in texts.items()}
     if not re.search("%[HIXTc]", date_format or ""):
         texts = {value: TIME.sub("", text) for value, text in texts.items()}
     distinct = dict.fromkeys(texts.values())
@@ -66,6 +69,17 @@ def fitting_period(days: Collection[date], n_docs: int) -> str:
     """The shortest that gives few enough periods to take in, and enough documents in each."""
     span, most = (max(days) - min(days)).days, min(MOST_PERIODS, n_docs / LEAST_PER_PERIOD)
     return next((name for name, own in PERIODS.items() if span / own[0] < max(most, 2)), "year")
+
+
+def _spelled_out(text: str) -> str:
+    """A date that was kept as a number: 20240131, a spreadsheet's days, or Unix seconds."""
+    if found := re.fullmatch(r"([12]\d{3})([01]\d)([0-3]\d)", text):
+        return "-".join(found.groups())
+    if found := re.fullmatch(r"([2-6]\d{4})(?:\.\d+)?", text):
+        return str(date(1899, 12, 30) + timedelta(int(found[1])))
+    if found := re.fullmatch(r"(\d{9,10})(?:\.\d+)?", text):
+        return str(date(1970, 1, 1) + timedelta(seconds=int(found[1])))
+    return text
 
 
 def _looks_like_a_date(text: str) -> bool:

@@ -67,10 +67,11 @@ class Chains:
             self._priors,
             aligned_zeros((n_groups, n_topics, kernels.LANES), np.float32),
             aligned_zeros((n_groups, n_topics + 1, kernels.LANES), np.float32),
-            np.zeros((2, n)),
+            np.zeros(padded(n)),
+            aligned_zeros((padded(n),), np.float32),
             np.zeros(n, np.int32),
             np.zeros((n, room), np.uint16),
-            np.zeros(n_topics + 1, np.uint16),
+            np.zeros(n_topics, np.uint16),
             np.zeros(n_topics, np.uint8),
             part.cancelled,
         )

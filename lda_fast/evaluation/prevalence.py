@@ -1,6 +1,9 @@
 """The mean topic proportions of groups of documents, with confidence intervals."""
 
 import json
+import re
+import unicodedata
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -42,7 +45,7 @@ class Groups:
         values = list(map(_plain, values))
         distinct = [value for value in dict.fromkeys(values) if value is not None]
         try:
-            days = None if period == "none" else as_dates(distinct, date_format)
+            days = None if period == "none" else as_dates(name, distinct, date_format)
         except ValueError as error:
             raise ValueError(f"column {name!r}: {error}") from None
         chosen = None
@@ -59,13 +62,24 @@ class Groups:
             raise ValueError(f"column {name!r} does not hold dates{form}")
         else:
             numeric = all(isinstance(value, Real) for value in distinct)
-            keys = {value: value if numeric else str(value) for value in distinct}
+            keys = {value: value for value in distinct} if numeric else _spellings(values)
             labels = places = sorted(set(keys.values()))
         numbers = {place: g for g, place in enumerate(places)}
         groups = np.array([numbers.get(keys.get(value), len(places)) for value in values], np.intp)
         on_axis = bool(days) or all(type(p) in (int, float) and abs(p) < 1e300 for p in places)
         labels = labels + [None] * (None in values)
         return cls(name, labels, groups, places if on_axis else None, chosen)
+
+
+def _spellings(values: Sequence[Any]) -> dict[Any, str]:
+    """Each label's commonest spelling. Case still tells apart short codes, such as Aa and aa."""
+    commonest: dict[str, str] = {}
+    spellings = {}
+    for value, _ in Counter(value for value in values if value is not None).most_common():
+        text = " ".join(unicodedata.normalize("NFKC", str(value)).split())
+        key = text.casefold().removesuffix(".") if re.search(r"[^\W\d]{3}", text) else text
+        spellings[value] = commonest.setdefault(key, str(value))
+    return spellings
 
 
 def _plain(value: Any) -> Any:

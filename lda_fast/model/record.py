@@ -202,10 +202,10 @@ class Model:
             return np.array([largest(column + betas, n_words) for column in counts.T])
         by_topic, by_prior, tops = counts.tocsc(), largest(betas, n_words), []
         for start, end in pairwise(by_topic.indptr):
-            words = by_topic.indices[start:end]
-            words = np.concatenate([words, by_prior[~np.isin(by_prior, words)]])
-            values = betas[words]
-            values[: end - start] += by_topic.data[start:end]
+            used = by_topic.indices[start:end]
+            values = betas[used] + by_topic.data[start:end]
+            best, unused = largest(values, n_words), by_prior[~np.isin(by_prior, used)]
+            words, values = np.append(used[best], unused), np.append(values[best], betas[unused])
             tops.append(words[np.lexsort((words, -values))[:n_words]])
         return np.array(tops, np.int64)
 
