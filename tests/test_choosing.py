@@ -77,3 +77,18 @@ def test_r_hat_sees_a_shift_a_drift_and_a_wider_chain():
     assert r_hat_of(chains) < 1.01
     for bad in (chains + one, chains + np.linspace(0, 2, 500), chains * (1 + 3 * one)):
         assert r_hat_of(bad) > 1.08
+
+
+def test_the_fewest_topics_can_be_the_choice():
+    assert "try fewer" in choose_k(synthetic(n_topics=3)[0], [3, 6], n_seeds=1).reason
+
+
+def test_topics_that_were_never_learned_are_not_stable():
+    counts = synthetic()[0]
+    models = [fixed(5, n_iter=0, init="random", random_state=s).fit(counts) for s in range(2)]
+    assert stability(models).max() < 0.3
+
+
+def test_r_hat_of_chains_that_do_not_move():
+    assert r_hat_of(np.ones((2, 8))) == 1
+    assert r_hat_of(np.ones((2, 8)) * [[1], [2]]) == np.inf

@@ -196,3 +196,11 @@ def test_a_folder_without_text_says_what_it_has(tmp_path):
     write(tmp_path, "a.csv", "text\ncats")
     with pytest.raises(ValueError, match=r"no text files, only 1 \.csv"):
         read(tmp_path)
+
+
+def test_a_stray_file_of_counts_does_not_stand_for_a_folder_of_texts(tmp_path):
+    write(tmp_path, "old.dat", LDAC)
+    for d in range(11):
+        write(tmp_path, f"pets/{d}.txt", "cats")
+    with pytest.warns(LDAWarning, match="Skipped"):
+        assert len(read(tmp_path)) == 11

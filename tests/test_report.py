@@ -165,7 +165,7 @@ def test_a_long_document_is_shown_where_its_topic_is(tmp_path):
 
 def test_the_columns_shown_are_those_that_suit_or_were_asked_for(tmp_path):
     model, _ = themed_model()
-    table = themed() | {"same": [1] * 300, "unclear": ["1/2/2024", "3/4/2024"] * 150}
+    table = themed() | {"same": [1, None] * 150, "unclear": ["1/2/2024", "3/4/2024"] * 150}
     corpus = Corpus.from_texts(table["text"], metadata=table)
     with pytest.warns(LDAWarning, match="leaves out column 'unclear'"):
         found = content_of(model.report(path := tmp_path / "r.html", corpus))["prevalence"]
@@ -177,6 +177,8 @@ def test_the_columns_shown_are_those_that_suit_or_were_asked_for(tmp_path):
     before = path.read_bytes()
     with pytest.raises(ValueError, match="no column named 'absent'"):
         model.report(path, by="absent")
+    with pytest.raises(ValueError, match="dates that fit"):
+        model.report(path, corpus, by="unclear", date_format="%Y-%m-%d")
     assert path.read_bytes() == before
 
 

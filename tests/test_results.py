@@ -94,7 +94,7 @@ def test_the_intervals_cover_the_true_mean():
         ["February 1st, 2024", "25-MAR-24"],
         [20240201, "20240325"],
         [45323, 45376.75],
-        [1706745600, 1711409400],
+        [1706745600, 1711409400000],
         [date(2024, 2, 1), datetime(2024, 3, 25, 9)],
     ],
 )
@@ -118,6 +118,13 @@ def test_dates_that_are_unclear_are_never_guessed():
     assert Groups.by("when", unclear, "week", "%m/%d/%Y").labels == ["2024-01-01", "2024-03-04"]
     assert Groups.by("when", unclear, "none").labels == unclear
     assert Groups.by("month", ["May", "March"]).places is None
+
+
+def test_what_only_looks_like_a_date():
+    for labels in (["2009-10", "2010-11"], ["Junior 2020", "Marketing 2020"], ["w 2", "w 10"]):
+        assert Groups.by("g", labels).labels == labels
+    groups = Groups.by("g", ["13/01/65", "NA", "15/05/99", "0000-00-00"], "year")
+    assert (groups.labels, groups.of_document.tolist()) == (["1965", "1999", None], [0, 2, 1, 2])
 
 
 def test_a_label_in_other_spellings_is_one_group():

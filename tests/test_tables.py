@@ -4,6 +4,8 @@ import csv
 import gzip
 import io
 import json
+import os
+import threading
 from datetime import date
 
 import anndata
@@ -17,7 +19,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from helpers import fixed, write
-from lda_fast import Corpus, Frame, read
+from lda_fast import Corpus, Frame, LDAWarning, read
 
 ROWS = [
     ["id", "text", "label"],
@@ -57,10 +59,10 @@ FILES = {
     "header.csv": delimited([[" ID", " TEXT ", "Label "], *ROWS[1:]]),
     "spaces.csv": delimited().replace('007,"', '007, "').replace("id,text,", "id, text, "),
     "empty column.csv": delimited([[*row, ""] for row in ROWS]),
-    "joined.csv": delimited([*ROWS[:2], ROWS[0], *ROWS[2:]]),
+    "joined.csv": delimited([*ROWS[:2], ["\ufeffid", *ROWS[0][1:]], *ROWS[2:]]),
     "zipped.csv.gz": gzip.compress(delimited().encode()),
     "clean.tsv": delimited(delimiter="\t"),
-    "unquoted.tsv": 'id\ttext\tlabel\n007\t"Cats purr dogs bark\t1\nb\t\t0\n'
+    "unquoted.tsv": 'A\ttitle:\nid\ttext\tlabel\n007\t"Cats purr dogs bark\t1\nb\t\t0\n'
     'c\tPlums ripen apples fall"\t1\n',
     "clean.jsonl": "\n".join(map(json.dumps, RECORDS)),
     "windows.ndjson": "\ufeff"
@@ -193,7 +195,8 @@ def test_a_model_reads_new_files_as_it_did_the_first(tmp_path):
 
 def test_text_stays_text_in_a_spreadsheet_and_a_notebook(tmp_path):
     texts = ["=1+1", "@x", "-cmd", "+a", "\t=b", "-1.5", 'a;=b "c"\r\nd', None, date(2024, 1, 2)]
-    Frame({"=name": texts, "n": np.arange(9) / -3}).to_csv(tmp_path / "a.csv")
+    with pytest.warns(LDAWarning, match="apostrophe"):
+        Frame({"=name": texts, "n": np.arange(9) / -3}).to_csv(tmp_path / "a.csv")
     with (tmp_path / "a.csv").open(newline="") as file:
         rows = list(csv.reader(file))
     safe = ["'=name", "'=1+1", "'@x", "'-cmd", "'+a", "'\t=b", *texts[5:7], "", "2024-01-02"]
@@ -220,3 +223,62 @@ def test_a_frame_converts_with_its_types():
 def test_columns_must_fit_the_documents(options, message):
     with pytest.raises(ValueError, match=message):
         Corpus.from_texts(["cats", "dogs"], **options)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "last"),
+    [
+        (
+            "user,post,type\nann,a b,photo\nbo,Good morning,text\n",
+            {"text_column": "post"},
+            "Good morning",
+        ),
+        ("id,comment\nR1,cats purr and dogs bark at the old moon\nR2,Text\n", {}, "Text"),
+        (
+            "id;comment;score\n1;ripe plums fall down;0,5\n2;cats and dogs bark;1,5\n",
+            {},
+            "cats and dogs bark",
+        ),
+        ("1;cats, dogs\n2;cows, pigs\n", {"header": False, "text_column": "2"}, "cows, pigs"),
+        (
+            "id,comment,\n1,ripe plums fall down,x\n2,cats and dogs bark,y\n",
+            {},
+            "cats and dogs bark",
+        ),
+        (
+            "review,\nripe plums fall down,1\ncats and dogs bark,2\n",
+            {"text_column": "review"},
+            "cats and dogs bark",
+        ),
+        ('id,text\n1,a\n2,"one  \ntwo" \n', {}, "one  \ntwo"),
+    ],
+)
+def test_the_header_and_separator_are_not_mistaken(tmp_path, content, options, last):
+    assert read(write(tmp_path, "a.csv", content), **options).texts[1:].tolist() == [last]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+@pytest.mark.parametrize("format", ["csv", "tsv", "jsonl"])
+def test_a_pipe_is_read_whole(tmp_path, format):
+    rows = [("id", "text"), *((d, "cats") for d in range(5000))]
+    content = delimited(rows, delimiter="\t" if format == "tsv" else ",")
+    if format == "jsonl":
+        content = json.dumps([dict(zip(rows[0], row, strict=True)) for row in rows[1:]], indent=1)
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_text, args=[content], daemon=True).start()
+    assert read(pipe, format=format).ids.tolist() == list(range(5000))
+
+
+def test_a_blank_row_that_no_id_would_reveal_is_reported(tmp_path):
+    with pytest.warns(LDAWarning, match="1 blank rows, from row 3"):
+        assert len(read(write(tmp_path, "a.csv", "text\ncats\n\ndogs\n\n"))) == 2
+
+
+def test_a_named_index_and_long_ids_survive(tmp_path):
+    frame = pd.DataFrame({"doc": ["a", "b"], "text": ["cats", "dogs"]})
+    for drop in (True, False):
+        assert read(frame.set_index("doc", drop=drop)).ids.tolist() == ["a", "b"]
+    path = write(tmp_path, "a.parquet", frame.set_index("doc").to_parquet())
+    assert read(path).ids.tolist() == ["a", "b"]
+    corpus = read(write(tmp_path, "a.csv", "id,text\n1234567890123456789,cats\n,dogs"))
+    assert corpus.metadata.to_pandas()["id"][0] == 1234567890123456789

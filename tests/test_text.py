@@ -1,6 +1,7 @@
 """Splitting text: the compiled path, stop lists, phrases, and the user's own tokenizer."""
 
 import copy
+import html
 import pickle
 
 import numpy as np
@@ -19,9 +20,11 @@ CITY = [f"{w}{d} visits New York City. Rain, {w}; snow" for d, w in enumerate("a
 
 @given(st.lists(st.lists(st.sampled_from(PIECES)).map("".join)))
 def test_the_kernel_finds_what_the_regular_expression_does(texts):
-    expected = [regex.findall(splitting.WORD, splitting.cleaned(text)) for text in texts]
+    expected = [
+        regex.findall(splitting.WORD, splitting.cleaned(html.unescape(text))) for text in texts
+    ]
     for phrases in (frozenset(), frozenset([("no", "such")])):
-        assert list(Corpus(Tokenizer(phrases=phrases, cuts_clauses=False)(texts))) == expected
+        assert list(Corpus(Tokenizer(phrases=phrases, edition=1)(texts))) == expected
 
 
 def test_the_table_of_chunks_grows_across_calls(monkeypatch):
@@ -110,3 +113,17 @@ def test_a_function_is_never_stored_or_silently_replaced(tmp_path):
     with pytest.raises(ValueError, match=r"str\.split.*LDA\.load\(path, tokenizer"):
         model.transform(CITY)
     assert model.transform([["York"]]).shape == (1, 2)
+
+
+def test_only_whole_entities_are_decoded():
+    text = ["sales&notes R&D&regional; caf&eacute; b&#97;r"]
+    assert Corpus.from_texts(text)[0] == ["sales", "notes", "regional", "café", "bar"]
+
+
+def test_two_functions_of_one_name_are_told_apart(tmp_path):
+    splitters = [lambda text: text.split(), lambda text: text.upper().split()]
+    own, other = (Corpus.from_texts(CITY, tokenizer=function) for function in splitters)
+    (model := fixed(2).fit(own)).save(tmp_path / "m")
+    np.testing.assert_array_equal(model.transform(other), model.transform(own))
+    with pytest.warns(LDAWarning, match=r"not str\.split"):
+        LDA.load(tmp_path / "m", tokenizer=str.split)

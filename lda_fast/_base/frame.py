@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from lda_fast._base.errors import warn
 from lda_fast._base.files import PathLike, replacing
 
 CELLS_PER_WRITE = 1 << 18
@@ -108,7 +109,15 @@ class Frame:
         return [dict(zip(self._columns, row, strict=True)) for row in self._rows()]
 
     def to_pandas(self) -> Any:
-        return import_module("pandas").DataFrame(self._columns).infer_objects()
+        """Whole numbers with gaps stay objects, since floats would round a long id."""
+        pandas = import_module("pandas")
+        columns = {
+            name: pandas.Series(values, copy=False) for name, values in self._columns.items()
+        }
+        for name, column in columns.items():
+            if column.dtype == object and set(map(type, column)) != {int, type(None)}:
+                columns[name] = column.infer_objects()
+        return pandas.DataFrame(columns)
 
     def to_polars(self) -> Any:
         columns = {k: v.tolist() if v.dtype == object else v for k, v in self._columns.items()}
@@ -121,6 +130,12 @@ class Frame:
 
     def write_csv(self, file: BinaryIO) -> None:
         """As `to_csv`, into an open binary file."""
+        for name, values in self._columns.items():
+            if values.dtype == object and name != "text" and any(map(_is_formula, values)):
+                warn(
+                    f"In the column {name!r}, values that a spreadsheet would take for formulas "
+                    "now start with an apostrophe. JSON and data frames keep them as they are."
+                )
         formats = {"f": "%.8g", "i": "%d", "u": "%d"}
         kinds = [formats.get(values.dtype.kind, "%s") for values in self._columns.values()]
         line, step = ",".join(kinds) + "\n", max(CELLS_PER_WRITE // max(len(kinds), 1), 1)
@@ -166,9 +181,13 @@ class Frame:
         return [list(map(_short, row)) for row in (self.columns, *self._rows())]
 
 
+def _is_formula(value: object) -> bool:
+    return isinstance(value, str) and bool(FORMULA.match(value))
+
+
 def _csv_cell(value: object) -> str:
     text = "" if value is None else str(value)
-    if isinstance(value, str) and FORMULA.match(text):
+    if _is_formula(value):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"' if NEEDS_QUOTES.search(text) else text
 

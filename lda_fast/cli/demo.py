@@ -49,17 +49,17 @@ def demo(n_topics: int, seed: int, output: Path | None, n_words: int, as_json: b
     corpus = Corpus.from_texts(texts, max_df=0.2, ids=names, metadata={"subpackage": subpackages})
     describe(corpus)
     model.fit(corpus)
-    note("Each topic is shown with the subpackage that uses it most.")
-    labels = label_topics(model, corpus, subpackages)
-    print_topics(model, model.top_words(n_words), as_json, labels)
     try:
         page = model.report(output or REPORT, by="subpackage", title="SciPy's docstrings")
     except (ModuleNotFoundError, OSError) as error:
         if output:
             raise
-        note(f"No report was written: {error}")
+        outcome = f"No report was written: {error}"
     else:
-        note(f"Open {page} in a browser to explore them.")
+        outcome = f"Open {page} in a browser to explore them."
+    note("Each topic is shown with the subpackage that uses it most.")
+    print_topics(model, model.top_words(n_words), as_json, label_topics(model, corpus, subpackages))
+    note(outcome)
 
 
 def scipy_docstrings() -> tuple[list[str], list[str], list[str]]:

@@ -2,7 +2,7 @@
 
 import pkgutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from lda_fast.cli.output import describe
 from lda_fast.corpus.readers.formats import FORMATS, files_read
 from lda_fast.corpus.readers.lines import read_lines
 from lda_fast.corpus.stream import TEXT_OPTIONS
+from lda_fast.corpus.text import function_name
 from lda_fast.engines import METHODS
 from lda_fast.evaluation.prevalence import PERIOD_CHOICES
 from lda_fast.priors import LEARNERS
@@ -41,9 +42,21 @@ def _function(_context: click.Context, _option: click.Parameter, name: str | Non
         return None
     sys.path.append(str(Path.cwd()))
     try:
-        return pkgutil.resolve_name(name)
-    except (AttributeError, ImportError, ValueError) as error:
-        raise click.BadParameter(f"expected MODULE:FUNCTION ({error})") from error
+        function = pkgutil.resolve_name(name)
+    except Exception as error:
+        raise click.BadParameter(f"expected MODULE:FUNCTION ({error!r})") from error
+    if not callable(function):
+        raise click.BadParameter(f"{name} is not a function")
+
+    def split(text: str) -> Any:
+        try:
+            words = function(text)
+            return list(words) if isinstance(words, Iterator) else words
+        except Exception as error:
+            raise ValueError(f"{name} failed on the text {text!r:.40}: {error!r}") from error
+
+    split.__qualname__ = function_name(function)
+    return split
 
 
 option = click.option
@@ -157,7 +170,8 @@ class Input:
     def _stop_words(self, name: str) -> frozenset[str] | list[str]:
         if name.lower() == "none":
             return []
-        if name.lower() == "english" or not (Path(name).is_file() or Path(name).suffix):
+        is_file = Path(name).suffix or (Path(name).exists() and not Path(name).is_dir())
+        if name.lower() == "english" or not is_file:
             return stop_list(name)
         text = " ".join(read_lines(Path(name), self.encoding))
         return text.replace(",", " ").replace(";", " ").split()

@@ -67,6 +67,8 @@ def train(
     settings = given.rest
     if stream and not METHODS[settings.setdefault("method", "sdm")].streams:
         raise ValueError(f"--method {settings['method']} cannot --stream; use --method sdm")
+    if stream and proportions:
+        raise ValueError("a stream keeps no ids or columns for --proportions; use infer afterwards")
     if "seed_words" in settings:
         settings["seed_words"] = read_seed_words(settings["seed_words"], given.encoding)
     model = LDA(**settings)

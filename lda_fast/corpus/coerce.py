@@ -31,7 +31,7 @@ def as_corpus(data: Documents, tokenizer: Tokenizer | None = None) -> Corpus:
     So do those of a Corpus that another tokenizer has split.
     """
     if isinstance(data, Corpus):
-        if tokenizer is None or data.texts is None or data.tokenizer == tokenizer:
+        if tokenizer is None or data.texts is None or tokenizer.splits_as(data.tokenizer):
             return data
         return Corpus.split_by(data.records, tokenizer)
     if is_anndata(data):

@@ -38,11 +38,6 @@ class Records:
         frame = frame.between({name: column_of(ids, "ids", n_docs)}, {})
         return cls(frame, frame.columns[0], texts)
 
-    def column(self, name: str) -> tuple[str, list[Any]]:
-        """Its name as the documents spell it, and its values."""
-        name = self.metadata.name_of(name, "the documents' metadata")
-        return name, self.metadata[name].tolist()
-
     def select(self, docs: NDArray[np.intp]) -> "Records":
         texts = None if self.texts is None else self.texts[docs]
         return Records(self.metadata.take(docs), self.id_column, texts)

@@ -5,11 +5,13 @@ The regular expression for a word then runs once for each of those, and not for 
 """
 
 import html
+import re
 import secrets
 import string
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
+from html.entities import html5
 from typing import Any
 
 import numpy as np
@@ -24,6 +26,7 @@ WORD = r"(?<![\p{L}\p{M}\p{N}])\p{L}[\p{L}\p{M}\p{N}\u200c\u200d]+(?:'t\b)?"
 # All that can stand between two words, but for the spaces and dashes that a phrase may span.
 FILLER = r"[\p{L}\p{M}\p{N}]+|[^\s_-]"
 TAG = r"""</?[a-z][a-z0-9]*(?:\s+[a-z-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+))*\s*/?>"""
+ENTITY = re.compile(r"&(#?\w{1,32};)")
 ADDRESS = r"(?:https?://|\bwww\.)[^\s<>]+"
 
 _SOUTH_EAST = r"\p{Khmer}\p{Lao}\p{Myanmar}\p{Thai}"
@@ -54,9 +57,18 @@ def normalized(text: str) -> str:
     return unicodedata.normalize("NFKC", text).lower().replace("’", "'")
 
 
+def decoded(text: str) -> str:
+    """Only HTML entities that are whole: R&D&regional has none."""
+    return ENTITY.sub(_entity, text) if "&" in text else text
+
+
+def _entity(found: re.Match[str]) -> str:
+    return html.unescape(found[0]) if found[1][0] == "#" else html5.get(found[1], found[0])
+
+
 def cleaned(text: str) -> str:
-    """Normalised, and without web addresses and HTML."""
-    text = normalized(html.unescape(text) if "&" in text else text)
+    """Normalised, and without web addresses and HTML tags."""
+    text = normalized(text)
     if "://" in text or "www." in text:
         return str(compiled(f"{ADDRESS}|{TAG}").sub(" ", text))
     return str(compiled(TAG).sub(" ", text)) if "<" in text else text
@@ -101,7 +113,7 @@ def chunked(texts: Iterable[str], fillers: bool) -> Tokens:
 def _batches(texts: Iterable[str]) -> Iterator[bytes]:
     batch, size = [], 0
     for text in texts:
-        batch.append(cleaned(text).encode(errors="surrogatepass"))
+        batch.append(text.encode(errors="surrogatepass"))
         size += len(text) + 1
         if size >= BYTES_PER_CALL:
             yield END.join(batch)

@@ -37,6 +37,7 @@ class Table:
     unit: str = "row"
     gaps_are_empty: bool = True  # else a missing text is an error
     typed: Callable[[Sequence[Any]], Sequence[Any]] = lambda column: column
+    index: Sequence[str] = ()  # the columns of a pandas index
 
 
 class TextTable:
@@ -64,13 +65,16 @@ class TextTable:
         others = [c for c in range(len(names)) if c not in self._text]
         first = self._id
         if first is None:
-            first = next((c for c in others if plain_name(names[c]) == "id"), None)
-        metadata = Frame({})
+            named_id = (c for c in others if plain_name(names[c]) == "id")
+            first = next(
+                chain(named_id, (c for c in others if names[c] in self._table.index)), None
+            )
+        kept: dict[str, Sequence[Any]] = {}
         for c in others if first is None else dict.fromkeys([first, *others]):
-            values = columns[c][:-1]
+            values, name = columns[c][:-1], names[c] or f"column_{c + 1}"
             if names[c] or any(value not in ("", None) for value in values):
-                name = names[c] or f"column_{c + 1}"
-                metadata = metadata.between({}, {name: self._table.typed(values)})
+                kept[f"{name}_{c + 1}" if name in kept else name] = self._table.typed(values)
+        metadata = Frame(kept)
         id_column = None if first is None else metadata.columns[0]
         return Records(metadata, id_column, objects(map(self._text_of, rows)))
 
@@ -112,11 +116,10 @@ def frame_table(frame: Any) -> Table:
     """A pandas or Polars data frame. An index of its own becomes the first column."""
     names = [str(label).strip() for label in frame.columns]
     columns = [c for _, c in frame.items()] if hasattr(frame, "items") else frame.get_columns()
-    if (index := index_of(frame)) is not None and index.name not in names:
-        has_id = "id" in map(plain_name, names)
-        names, columns = (
-            [str(index.name or ("index" if has_id else "id")), *names],
-            [index, *columns],
-        )
+    own = []
+    if (index := index_of(frame)) is not None:
+        own = [str(index.name or ("index" if "id" in map(plain_name, names) else "id"))]
+        if own[0] not in names:
+            names, columns = [*own, *names], [index, *columns]
     rows = enumerate(zip(*map(values_of, columns), strict=True))
-    return Table("the data frame", names, rows, gaps_are_empty=False)
+    return Table("the data frame", names, rows, gaps_are_empty=False, index=own)

@@ -1,5 +1,6 @@
 """The Tokenizer: all that decides which words a raw text has."""
 
+import html
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -23,7 +24,7 @@ Phrases = bool | Iterable[str]
 class Tokenizer:
     """Splits text into words. A model keeps its own, for new text.
 
-    Two are equal if they give the same words. `too_common` were pruned from the training text.
+    `too_common` were pruned from the training text.
     They are split like any other word, but `partial_fit` does not take them for new.
     """
 
@@ -31,7 +32,7 @@ class Tokenizer:
     phrases: frozenset[Phrase] = frozenset()
     pattern: str | None = None
     function_name: str | None = None  # all that a model file keeps of `function`
-    cuts_clauses: bool = True
+    edition: int = 2  # of the built-in rules. The first cuts no clauses, and decodes &not as ¬.
     function: SplitFunction | None = field(default=None, compare=False)
     too_common: frozenset[str] = field(default=frozenset(), compare=False)
     text_columns: tuple[str, ...] = field(default=(), compare=False)  # where a table had the text
@@ -44,8 +45,7 @@ class Tokenizer:
             splitting.compiled(splitter)
             tokenizer = replace(tokenizer, pattern=splitter)
         elif callable(splitter):
-            name = getattr(splitter, "__qualname__", type(splitter).__name__)
-            tokenizer = replace(tokenizer, function=splitter, function_name=name)
+            tokenizer = replace(tokenizer, function=splitter, function_name=function_name(splitter))
         elif splitter is not None:
             raise ValueError(
                 f"tokenizer must be a function or a regular expression, not {splitter!r:.40}"
@@ -73,8 +73,12 @@ class Tokenizer:
         texts = _strings(texts, "document")
         if self.phrases or not self._built_in:
             return self._finished(self._split(texts, fillers=True), fillers=True)
-        chunks = splitting.chunked(texts, fillers=False)
+        chunks = splitting.chunked(self._cleaned(texts), fillers=False)
         return chunks.respelled(self._finished(self._spell(chunks, False), fillers=False))
+
+    def splits_as(self, other: "Tokenizer | None") -> bool:
+        """Two functions can have one name, so they are compared too wherever this one is known."""
+        return other is not None and self == other and self.function in (None, other.function)
 
     @property
     def own_rules(self) -> object:
@@ -85,13 +89,17 @@ class Tokenizer:
     def _built_in(self) -> bool:
         return self.pattern is None and self.function_name is None
 
+    def _cleaned(self, texts: Iterator[str]) -> Iterator[str]:
+        decoded = splitting.decoded if self.edition > 1 else html.unescape
+        return map(splitting.cleaned, map(decoded, texts))
+
     def _split(self, texts: Iterator[str], fillers: bool) -> Tokens:
         if self._built_in:
-            chunks = splitting.chunked(texts, fillers)
+            chunks = splitting.chunked(self._cleaned(texts), fillers)
             return chunks.respelled(self._spell(chunks, fillers))
         if self.pattern is not None:
             find = splitting.compiled(self.pattern).finditer
-            matches = map(find, map(splitting.cleaned, texts))
+            matches = map(find, self._cleaned(texts))
             return Tokens.from_strings([word[0] for word in words if word[0]] for words in matches)
         if self.function is None:
             raise ValueError(
@@ -110,7 +118,7 @@ class Tokenizer:
     def _spell(self, chunks: Tokens, fillers: bool) -> Tokens:
         spellings = Tokens.from_strings(splitting.spell(chunks.vocabulary or (), fillers))
         words = spellings.vocabulary or ()
-        clauses = set(filter(splitting.is_clause, words)) if self.cuts_clauses else set()
+        clauses = set(filter(splitting.is_clause, words)) if self.edition > 1 else set()
         if len(clauses) > len(words) / 4:
             warn(
                 "Much of this text is in a script written without spaces, so pairs of characters "
@@ -134,6 +142,10 @@ class Tokenizer:
             names = set(map(name_of, self.phrases))
             wanted &= np.array([splitting.is_word(w) or w in names for w in words], bool)
         return wanted
+
+
+def function_name(function: SplitFunction) -> str:
+    return str(getattr(function, "__qualname__", type(function).__name__))
 
 
 def without_words(tokens: Tokens, stop_words: frozenset[str]) -> Tokens:

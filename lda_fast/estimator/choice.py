@@ -15,7 +15,7 @@ from lda_fast._base.threads import SMALL_JOB, Workers, count_threads
 from lda_fast.corpus import Corpus, Documents, Stream, as_corpus
 from lda_fast.estimator.lda import LDA
 from lda_fast.evaluation.coherence import coherence
-from lda_fast.evaluation.stability import match, roots_of
+from lda_fast.evaluation.stability import match, profiles_of
 from lda_fast.model.record import MOST_TOPICS
 from lda_fast.training.observers import counter
 
@@ -37,7 +37,7 @@ class Choice:
     table : Frame
         For each `n_topics`: the means over the seeds of held-out `perplexity`, `coherence` (NPMI)
         and `diversity`, the standard deviations `perplexity_sd` and `coherence_sd`, and
-        `stability`, the mean similarity of matched topics between seeds.
+        `stability`, the similarity of matched topics between seeds, weighted by their shares.
     """
 
     n_topics: int
@@ -55,7 +55,8 @@ class _Fit(NamedTuple):
     perplexity: float
     coherence: float
     diversity: float
-    roots: NDArray[np.float32]
+    profiles: NDArray[np.float32]
+    shares: NDArray[np.float64]
 
 
 def choose_k(
@@ -109,7 +110,7 @@ def choose_k(
         npmi = coherence(model._model, corpus, threads_each, quiet=True).mean()
         scores = model.perplexity(held_out), float(npmi), model.diversity()
         advance()
-        return _Fit(*scores, roots_of(model._model))
+        return _Fit(*scores, profiles_of(model._model), model.topic_shares_)
 
     with counter(progress, len(runs), "fits") as advance, Workers(n_threads, SMALL_JOB) as workers:
         fits = dict(zip(runs, workers.run(fit, len(runs)), strict=True))
@@ -133,9 +134,9 @@ def _split(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:
 
 
 def _summary(fits: list[_Fit]) -> dict[str, float]:
-    perplexities, coherences, diversities, roots = zip(*fits, strict=True)
+    perplexities, coherences, diversities, *_ = zip(*fits, strict=True)
     several = len(fits) > 1
-    pairs = [match(*pair)[1].mean() for pair in combinations(roots, 2)]
+    pairs = [match(a.profiles, b.profiles)[1] @ a.shares for a, b in combinations(fits, 2)]
     return {
         "perplexity": float(np.mean(perplexities)),
         "perplexity_sd": float(np.std(perplexities, ddof=1)) if several else np.nan,
@@ -155,7 +156,7 @@ def _recommend(table: Frame) -> tuple[int, str]:
             f"within {AS_GOOD:.1%} of the lowest, with fewer topics" if row < best else "the lowest"
         )
         why = f"its held-out perplexity, {perplexities[row]:,.5g}, is {tie}."
-        why += " It is the fewest tried, so try fewer too." * (row == 0 and counts[0] > 2)
+        why += " It is the fewest tried, so try fewer too." * bool(row == 0 and counts[0] > 2)
     else:
         most = coherences.max()
         row = int(np.flatnonzero(coherences >= most - NEARLY_AS_COHERENT * abs(most))[-1])

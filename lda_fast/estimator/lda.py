@@ -13,11 +13,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lda_fast._base.errors import check_choice, check_integer
+from lda_fast._base.errors import check_choice, check_integer, warn
 from lda_fast._base.files import PathLike, replacing
 from lda_fast._base.threads import count_threads
 from lda_fast.corpus import Corpus, Documents, Stream
-from lda_fast.corpus.text import SplitFunction
+from lda_fast.corpus.text import SplitFunction, function_name
 from lda_fast.engines import METHODS, Method, Start
 from lda_fast.estimator.fitted import documents_of
 from lda_fast.estimator.scores import Scores
@@ -372,5 +372,10 @@ def _splitting_by(model: Model, function: SplitFunction | None) -> Model:
         return model
     if not (callable(function) and model.tokenizer and model.tokenizer.function_name):
         raise ValueError("tokenizer must be a function, and is for a model trained with one")
+    if function_name(function) != model.tokenizer.function_name:
+        warn(
+            f"The model was trained with the tokenizer {model.tokenizer.function_name}, not "
+            f"{function_name(function)}. The two must give the same words."
+        )
     tokenizer = dataclasses.replace(model.tokenizer, function=function)
     return dataclasses.replace(model, tokenizer=tokenizer)

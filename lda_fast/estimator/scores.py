@@ -19,7 +19,7 @@ from lda_fast.evaluation.perplexity import (
     held_out_word_perplexity,
 )
 from lda_fast.evaluation.ranking import diversity
-from lda_fast.evaluation.stability import match, r_hats, roots_of
+from lda_fast.evaluation.stability import match, profiles_of, r_hats
 from lda_fast.model import Model
 
 PERPLEXITIES = ("completion", "left_to_right", "held_out_words")
@@ -142,7 +142,7 @@ class Scores(Fitted):
         The columns are `topic`, `other_topic`, `similarity` (from 0 to 1) and the top words of
         both. If the other model has too few topics, those left over have the partner -1.
         """
-        partners, similarities = match(*map(roots_of, _records([self, other])))
+        partners, similarities = match(*map(profiles_of, _records([self, other])))
         theirs = [*map(" ".join, other.top_words(6)), ""]
         return Frame(
             {
@@ -166,8 +166,8 @@ def stability(models: Iterable[Fitted]) -> NDArray[np.float64]:
     Near 1, the topic is found from any seed. See `LDA.align`.
     """
     first, *others = _records(models)
-    roots = roots_of(first)
-    return np.asarray(np.mean([match(roots, roots_of(other))[1] for other in others], axis=0))
+    profiles = profiles_of(first)
+    return np.asarray(np.mean([match(profiles, profiles_of(other))[1] for other in others], axis=0))
 
 
 def r_hat(models: Iterable[Fitted]) -> dict[str, float]:
@@ -176,8 +176,15 @@ def r_hat(models: Iterable[Fitted]) -> dict[str, float]:
     The models must differ only in their seeds. Near 1, their chains cannot be told apart.
     """
     records = _records(models)
-    if len({(m.fingerprint, m.settings.n_topics, m.settings.method) for m in records}) > 1:
-        raise ValueError("the models must have the same documents, number of topics and method")
+    kinds = {
+        (m.fingerprint, s.method, s.priors, s.start.alpha.tobytes(), float(np.sum(s.start.beta)))
+        for m in records
+        for s in [m.settings]
+    }
+    if len(kinds) > 1:
+        raise ValueError(
+            "the models must have the same documents, number of topics, method and priors"
+        )
     if len({model.settings.seed for model in records}) < len(records):
         raise ValueError("the models must each have a seed of their own")
     return r_hats(records)

@@ -1,6 +1,7 @@
 """A model's results as tables and pages."""
 
 import html
+import os
 from collections.abc import Iterable, Sequence
 from numbers import Integral
 from pathlib import Path
@@ -179,6 +180,8 @@ class Tables(Fitted):
         """
         from lda_fast.page import Grouping, render
 
+        if not isinstance(path, str | os.PathLike):
+            raise ValueError("the first argument is the page's path; pass the documents as data")
         check_writable(path)
         reading = None if data is None and self._training is None else self._reading(data)
         grouping = Grouping([by] if isinstance(by, str) else by, period, date_format)
@@ -195,6 +198,8 @@ class Tables(Fitted):
         with needing("pyldavis", "to_pyldavis"):
             import pyLDAvis
 
+        if len(self.alpha_) < 2:
+            raise ValueError("pyLDAvis needs at least two topics")
         reading = self._reading(data)
         check_scorable(reading.corpus)
         filled = reading.lengths > 0

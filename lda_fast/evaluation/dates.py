@@ -8,17 +8,21 @@ from typing import Any
 
 TIME = re.compile(
     r"(?:T|,?\s(?:at )?)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?"
-    r"(?: ?[+-][\d:]{2,5}| ?[a-z]{1,4})?\b",
+    r"(?: ?[+-][\d:]{2,5}| ?[a-z]{1,4})?\b(?: \([a-z]+\))?",
     re.I,
 )
 YEAR_FIRST = re.compile(r"(\d{4})[-/.](0?[1-9]|1[012])(?:[-/.](\d\d?))?")
 YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)(?:[-/.] ?\d{4}|/\d\d|(?<=\d\d\.\d\d)\.\d\d)")
-MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
 IN_WORDS = re.compile(
     rf"(?:[a-z]{{3,9}},? )?(?:\d\d?(?:st|nd|rd|th|\.)?[ -]{MONTH}\.?,?[ -](?:\d\d){{1,2}}"
     rf"|{MONTH}\.?,?[ -](?:\d\d?(?:st|nd|rd|th)?,? )?\d{{4}})",
     re.I,
 )
+NO_DATE = re.compile(r"#?n/?a|na[nt]|null|none|unknown|missing|n\.d\.|[-?.0 :]+", re.I)
 DATE_COLUMN = re.compile(r"(?<![a-z])(?:date|datum|timestamp|created)(?![a-z])", re.I)
 
 # Each period's length in days, its first day, and its label from that.
@@ -37,9 +41,12 @@ MOST_PERIODS, LEAST_PER_PERIOD = 60, 10
 
 
 def as_dates(name: str, values: Collection[Any], date_format: str | None) -> dict[Any, date] | None:
-    """The day of each of these distinct values, or None if most do not look like dates."""
+    """The day of each distinct value, but not of one such as NA. None if most are no dates."""
     days = {v: date(v.year, v.month, v.day) for v in values if isinstance(v, date)}
     texts = {value: str(value).strip() for value in values if value not in days}
+    texts = {value: text for value, text in texts.items() if not NO_DATE.fullmatch(text)}
+    if date_format is None and len(texts) > 1 and all(map(_is_two_years, texts.values())):
+        return None
     if date_format is None and DATE_COLUMN.search(name):
         texts = {value: _spelled_out(text) for value, text in texts.items()}
     if not re.search("%[HIXTc]", date_format or ""):
@@ -50,7 +57,7 @@ def as_dates(name: str, values: Collection[Any], date_format: str | None) -> dic
     else:
         parsed = {text: _in_format(text, date_format) for text in distinct}
         dated = {text for text in distinct if parsed[text]}
-    if len(days) + sum(text in dated for text in texts.values()) <= len(values) / 2:
+    if len(days) + sum(text in dated for text in texts.values()) <= (len(days) + len(texts)) / 2:
         return None
     if date_format is None:
         day_first = _day_comes_first(distinct)
@@ -60,7 +67,9 @@ def as_dates(name: str, values: Collection[Any], date_format: str | None) -> dic
     for value, text in texts.items():
         if (day := parsed[text]) is None:
             form = f" of the form {date_format}" * bool(date_format)
-            raise ValueError(f"{value!r:.40} is not a date{form}")
+            raise ValueError(
+                f"{value!r:.40} is not a date{form}. The period 'none' takes them as labels"
+            )
         days[value] = day
     return days
 
@@ -71,13 +80,19 @@ def fitting_period(days: Collection[date], n_docs: int) -> str:
     return next((name for name, own in PERIODS.items() if span / own[0] < max(most, 2)), "year")
 
 
+def _is_two_years(text: str) -> bool:
+    """Such as the school year 2010-11."""
+    found = re.fullmatch(r"(\d{4})[-/](\d\d)", text)
+    return found is not None and (int(found[1]) + 1) % 100 == int(found[2])
+
+
 def _spelled_out(text: str) -> str:
-    """A date that was kept as a number: 20240131, a spreadsheet's days, or Unix seconds."""
+    """A date that was kept as a number: 20240131, a spreadsheet's days, or Unix time."""
     if found := re.fullmatch(r"([12]\d{3})([01]\d)([0-3]\d)", text):
         return "-".join(found.groups())
     if found := re.fullmatch(r"([2-6]\d{4})(?:\.\d+)?", text):
         return str(date(1899, 12, 30) + timedelta(int(found[1])))
-    if found := re.fullmatch(r"(\d{9,10})(?:\.\d+)?", text):
+    if found := re.fullmatch(r"(\d{9,10})(?:\d{3}|\.\d+)?", text):
         return str(date(1970, 1, 1) + timedelta(seconds=int(found[1])))
     return text
 
@@ -113,5 +128,7 @@ def _in_any_format(text: str, day_first: bool) -> date | None:
     with suppress(ValueError, OverflowError):
         if found := YEAR_FIRST.fullmatch(text):
             return date(int(found[1]), int(found[2]), int(found[3] or 1))
-        return parse(text, default=datetime(2000, 1, 1), dayfirst=day_first).date()
+        day = parse(text, default=datetime(2000, 1, 1), dayfirst=day_first).date()
+        too_late = str(day.year) not in text and day.year > date.today().year + 1
+        return day.replace(year=day.year - 100) if too_late else day
     return None

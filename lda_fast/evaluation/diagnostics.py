@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from lda_fast._base.arrays import pieces
+from lda_fast._base.memory import require_memory
 from lda_fast.corpus import Corpus
 from lda_fast.corpus.tokens import Tokens, words_of
 from lda_fast.evaluation.coherence import WHOLE_DOCUMENT, window_counts
@@ -28,8 +29,9 @@ NAMES = (
 def diagnose(
     model: Model, tokens: Tokens, topics: NDArray[np.uint16], n_top: int, n_threads: int
 ) -> Columns:
-    """A measure is NaN for a topic where it would be 0 / 0."""
+    """A topic that has no tokens has NaN for every other measure."""
     shape = (model.settings.n_topics, model.n_words)
+    require_memory(100 * shape[0] * n_top**2, f"Pairing {n_top:,} words a topic")
     weights = np.ones(len(topics), np.float32) if tokens.weights is None else tokens.weights
     cells = zip(pieces(weights), pieces(topics), pieces(tokens.words), strict=True)
     topic_word = reduce(
@@ -46,7 +48,8 @@ def diagnose(
             | _of_all_words(topic_word)
             | _of_top_words(model, topic_word, top, counts, together)
         )
-    return {name: columns[name] for name in NAMES}
+    used = columns["tokens"] > 0
+    return {name: np.where(used | (name == "tokens"), columns[name], np.nan) for name in NAMES}
 
 
 def _top_words(topic_word: Any, n_top: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
@@ -104,7 +107,7 @@ def _of_all_words(topic_word: Any) -> Columns:
     overall = topic_word.sum(axis=0)[cells.col] / totals.sum()
 
     def mean(values: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.where(totals > 0, np.bincount(cells.row, shares * values, n_topics), np.nan)
+        return np.bincount(cells.row, shares * values, n_topics).astype(float)
 
     return {
         "uniform_dist": mean(np.log(shares * n_words)),

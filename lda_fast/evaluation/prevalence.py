@@ -63,11 +63,11 @@ class Groups:
         else:
             numeric = all(isinstance(value, Real) for value in distinct)
             keys = {value: value for value in distinct} if numeric else _spellings(values)
-            labels = places = sorted(set(keys.values()))
+            labels = places = sorted(set(keys.values()), key=None if numeric else _natural)
         numbers = {place: g for g, place in enumerate(places)}
         groups = np.array([numbers.get(keys.get(value), len(places)) for value in values], np.intp)
         on_axis = bool(days) or all(type(p) in (int, float) and abs(p) < 1e300 for p in places)
-        labels = labels + [None] * (None in values)
+        labels = labels + [None] * bool((groups == len(places)).any())
         return cls(name, labels, groups, places if on_axis else None, chosen)
 
 
@@ -80,6 +80,13 @@ def _spellings(values: Sequence[Any]) -> dict[Any, str]:
         key = text.casefold().removesuffix(".") if re.search(r"[^\W\d]{3}", text) else text
         spellings[value] = commonest.setdefault(key, str(value))
     return spellings
+
+
+def _natural(label: str) -> tuple[list[str], str]:
+    """So that wave 2 comes before wave 10."""
+    return [
+        part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", label)
+    ], label
 
 
 def _plain(value: Any) -> Any:
@@ -108,7 +115,7 @@ class Prevalence:
         """Student's interval, taken on the logit scale so that it stays within 0 and 1."""
         n_groups, docs = len(groups.labels), np.flatnonzero(counted)
         require_memory(100 * n_groups * proportions.shape[1], f"A table of {n_groups:,} groups")
-        members: Any = sparse.csr_array(
+        members: Any = sparse.csc_array(
             (np.ones(len(docs)), (groups.of_document[docs], docs)), shape=(n_groups, len(counted))
         )
         n = members.sum(axis=1)[:, None]

@@ -70,9 +70,16 @@ class Reading:
         overlap = np.einsum("dk,k->d", np.sqrt(self.proportions), np.sqrt(proportions))
         return np.asarray(np.sqrt(np.maximum(1 - overlap, 0)))
 
+    def column(self, name: str) -> tuple[str, list[Any]]:
+        """Its name as the documents spell it, and its values."""
+        if isinstance(self.source, Stream):
+            raise ValueError(f"a stream keeps no columns, and so has no {name!r}")
+        name = self.records.metadata.name_of(name, "the documents' metadata")
+        return name, self.records.metadata[name].tolist()
+
     def groups(self, by: str | Iterable[Any], period: str, date_format: str | None) -> Groups:
         if isinstance(by, str):
-            return Groups.by(*self.records.column(by), period, date_format)
+            return Groups.by(*self.column(by), period, date_format)
         name = str(getattr(by, "name", None) or "group")
         return Groups.by(name, column_of(by, "by", len(self.corpus)).tolist(), period, date_format)
 

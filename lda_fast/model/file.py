@@ -102,7 +102,7 @@ def _migrated(meta: dict[str, Any], version: int) -> dict[str, Any]:
         for priors in (meta, meta["settings"]):
             priors.update(dict.fromkeys(EVENNESS))
     if version < 4 and meta["tokenizer"]:
-        new = {"too_common": [], "phrases": [], "text_columns": [], "cuts_clauses": False}
+        new = {"too_common": [], "phrases": [], "text_columns": [], "edition": 1}
         meta["tokenizer"] = new | dict.fromkeys(["pattern", "function_name"]) | meta["tokenizer"]
     return meta
 
@@ -181,7 +181,7 @@ def _tokenizer_from(meta: dict[str, Any]) -> Tokenizer:
         phrases=phrases,
         pattern=None if meta["pattern"] is None else str(meta["pattern"]),
         function_name=meta["function_name"] and str(meta["function_name"]),
-        cuts_clauses=bool(meta["cuts_clauses"]),
+        edition=check_integer("edition", meta["edition"], 1, Tokenizer.edition),
         too_common=frozenset(strings(meta["too_common"])),
         text_columns=strings(meta["text_columns"]),
     )

@@ -54,7 +54,7 @@ def content_of(model: Model, reading: Reading | None, grouping: Grouping) -> dic
 def _of_documents(reading: Reading, grouping: Grouping) -> dict[str, Any]:
     model, corpus = reading.model, reading.corpus
     check_scorable(corpus)
-    groups = grouping.groups(reading.records)
+    groups = grouping.groups(reading)
     scores = {"npmi": reading.coherence()}
     scores |= reading.diagnostics() if isinstance(corpus, Corpus) else {}
     totals = {"documents": len(corpus), "words": model.n_words, "tokens": corpus.n_tokens}

@@ -1,6 +1,5 @@
 """The part of a document that best shows a topic, with each word marked by its likeliest topic."""
 
-import html
 import re
 from collections.abc import Iterator, Mapping
 from itertools import groupby, islice
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from lda_fast.corpus import Corpus
-from lda_fast.corpus.splitting import UNSPACED, compiled, normalized
+from lda_fast.corpus.splitting import UNSPACED, compiled, decoded, normalized
 from lda_fast.corpus.tokens import words_of
 from lda_fast.model import Model
 
@@ -36,7 +35,7 @@ class Excerpts:
         """Texts and their topics in turn. Without raw texts, the document's words stand in."""
         ids, counts = np.unique(self._corpus.tokens.ids_of(d), return_counts=True)
         if self._corpus.texts is not None:
-            text = LINE_BREAK.sub(" ", html.unescape(self._corpus.texts[d][:LETTERS_SEARCHED]))
+            text = LINE_BREAK.sub(" ", decoded(self._corpus.texts[d][:LETTERS_SEARCHED]))
         elif self._corpus.ordered:
             text = " ".join(self._corpus[d])[:LETTERS_SEARCHED]
         else:

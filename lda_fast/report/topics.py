@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from lda_fast._base.errors import check_integer
 from lda_fast.corpus import Documents
 from lda_fast.estimator import LDA
 from lda_fast.report._pyplot import Axes, Figure, PercentFormatter
@@ -30,7 +31,9 @@ def plot_words(
 def plot_shares(model: LDA, n_topics: int = 30, n_words: int = 5) -> Figure:
     """The largest topics' shares of the tokens, beside their top words."""
     table = model.topic_table(n_words)
-    rows = table.take(np.argsort(-table["share"], kind="stable")[:n_topics])
+    rows = table.take(
+        np.argsort(-table["share"], kind="stable")[: check_integer("n_topics", n_topics, 1)]
+    )
     picture, [axes] = panels(1, 7, 0.7 + INCHES_PER_BAR * len(rows))
     _bars(axes, (f"{row['words']}  {row['topic']}" for row in rows.to_records()), rows["share"])
     axes.set_xlabel("share of the tokens")

@@ -83,6 +83,8 @@ def read(
     if unknown := text_options.keys() - TEXT_OPTIONS:
         raise TypeError(f"read got an unexpected argument {unknown.pop()!r}")
     source = Source(path, (), text_column, id_column, format, encoding, header, sheet, vocabulary)
+    if stream and id_column is not None:
+        raise ValueError("a stream keeps no ids or other columns, so it takes no id column")
     if source.has_counts:
         if text_options:
             raise ValueError(f"{source}: {', '.join(text_options)} applies to text, not to counts")
@@ -127,10 +129,12 @@ class Source:
         self._data: Any = path
         if isinstance(path, str | os.PathLike):
             self._data, self._format = resolve(Path(path), format)
-        elif is_anndata(path) or hasattr(path, "columns"):
+        elif is_anndata(path) or hasattr(type(path), "iloc") or hasattr(type(path), "get_columns"):
             self._format = "AnnData" if is_anndata(path) else "data frame"
         else:
-            raise ValueError(f"expected a path, a data frame or AnnData, not {path!r:.40}")
+            raise ValueError(
+                f"expected a path, a pandas or Polars DataFrame, or AnnData, not {path!r:.40}"
+            )
         given = (text_column, id_column, None if header else header, sheet, vocabulary)
         for (name, formats), value in zip(OPTIONS.items(), given, strict=True):
             if value is not None and self._format not in formats:

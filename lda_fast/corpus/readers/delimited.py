@@ -2,14 +2,13 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import dropwhile, islice
-from operator import not_
+from itertools import chain, islice, tee
 from pathlib import Path
 from typing import Any
 
-from lda_fast.corpus.readers.grid import below_header, find_header, span
+from lda_fast.corpus.readers.grid import are_names, below_header, find_header, span
 from lda_fast.corpus.readers.lines import read_lines
 from lda_fast.corpus.table import ROWS_TO_JUDGE, Columns, Row, Table
 
@@ -20,55 +19,67 @@ DECLARATION = re.compile(r"sep=.")  # a first line that tells Excel the separato
 
 def read_delimited(file: Path, usual: str, encoding: str, columns: Columns, header: bool) -> Table:
     csv.field_size_limit(LONGEST_FIELD)
-    first_lines = list(islice(read_lines(file, encoding), 10 * ROWS_TO_JUDGE))
-    separator = max(usual + SEPARATORS, key=lambda s: _fit(first_lines, s, columns, header))
     lines = read_lines(file, encoding)
-    if separator == "\t" and file.is_file() and _has_a_row_per_line(read_lines(file, encoding)):
-        rows: Iterator[Row] = enumerate(map(_tabbed_cells, lines), 1)
-    else:
-        rows = _quoted_rows(file, lines, separator)
-    rows = (row for row in rows if row[0] > 1 or not DECLARATION.fullmatch(separator.join(row[1])))
+    first_lines = list(islice(lines, 10 * ROWS_TO_JUDGE))
+    fits = {own: _fit(first_lines, own, columns, header) for own in usual + SEPARATORS}
+    separator = max(fits, key=lambda own: fits[own][0])
+    rows = _rows(file, enumerate(chain(first_lines, lines), 1), separator, fits[separator][1])
     names, rows = below_header(rows, columns, header)
     return Table(str(file), names, _checked(file, rows, names, separator), "line", typed=_typed)
 
 
-def _fit(lines: list[str], separator: str, columns: Columns, header: bool) -> tuple[float, ...]:
-    """Greater for a separator that gives a header with the wanted name, and rows to match it."""
+def _fit(
+    lines: list[str], separator: str, columns: Columns, header: bool
+) -> tuple[tuple[float, ...], int]:
+    """A rank, and the width. Best is a header with the wanted name, and rows to match it."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows = list(islice(filter(span, reader), ROWS_TO_JUDGE))
     if not rows:
-        return ()
+        return (), 0
     place, named = find_header(rows, columns) if header else (0, False)
     width, below = len(rows[place]), rows[place:]
     even = sum(span(rows[place]) <= len(row) and span(row) <= width for row in below) / len(below)
-    return named, width > 1 and even > 0.5, even
+    splits = width > 1 and even > 0.5
+    # Only commas are likely to be in every row by chance.
+    rank = (named, splits, header and are_names(rows[place]), even, splits and separator != ",")
+    return rank, width
 
 
-def _has_a_row_per_line(lines: Iterable[str]) -> bool:
-    """Many TSV files quote nothing, and there a stray quote must not swallow the next lines."""
-    return len(set(dropwhile(not_, (line.count("\t") for line in lines if line.strip())))) == 1
+def _rows(
+    file: Path, lines: Iterator[tuple[int, str]], separator: str, width: int
+) -> Iterator[Row]:
+    """Many TSV files quote nothing, and there a stray quote must not swallow the next rows."""
 
+    def is_whole_row(line: str) -> bool:
+        return separator == "\t" and line.count("\t") == width - 1 > 0
 
-def _tabbed_cells(line: str) -> list[str]:
-    with suppress(csv.Error):
-        cells = next(csv.reader([line], delimiter="\t", strict=True))
-        if len(cells) == line.count("\t") + 1:
-            return cells
-    return line.split("\t")
-
-
-def _quoted_rows(file: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
-    ended = (line.rstrip(" ") + "\n" for line in lines)
-    reader = csv.reader(ended, delimiter=separator, strict=True, skipinitialspace=True)
-    number = 1
-    try:
-        for cells in reader:
-            yield number, cells
-            number = reader.line_num + 1
-    except csv.Error as error:
-        raise ValueError(
-            f"{file}, line {number}: a quote in this row is not closed, or not doubled ({error})"
-        ) from error
+    while found := next(lines, None):
+        number, line = found
+        if number == 1 and DECLARATION.fullmatch(line):
+            continue
+        if '"' not in line:
+            yield number, line.split(separator) if line else []
+            continue
+        alone = is_whole_row(line)
+        if alone:
+            lines, ahead = tee(lines)
+            alone = is_whole_row(next((text for _, text in ahead if text.strip()), line))
+            del ahead
+        texts = chain([line], () if alone else (text for _, text in lines))
+        ended = (t.rstrip(" ") if t.rstrip(" ").endswith('"') else t for t in texts)
+        reader = csv.reader(
+            (text + "\n" for text in ended), delimiter=separator, strict=True, skipinitialspace=True
+        )
+        try:
+            cells = next(reader)
+        except csv.Error as error:
+            if not alone:
+                raise ValueError(
+                    f"{file}, line {number}: a quote in this row is not closed, or not doubled "
+                    f"({error})"
+                ) from error
+            cells = []
+        yield number, line.split("\t") if alone and len(cells) != width else cells
 
 
 def _checked(file: Path, rows: Iterator[Row], names: list[str], separator: str) -> Iterator[Row]:

@@ -1,5 +1,6 @@
 """Which format a path is in, and which files reading it would touch."""
 
+import stat
 from pathlib import Path
 
 from lda_fast._base.errors import check_choice
@@ -43,7 +44,7 @@ def resolve(path: Path, format: str | None) -> tuple[Path, str]:
     """The file or folder to read, and its format. A folder can stand for its file of counts."""
     if format is not None:
         check_choice("format", format, FORMATS)
-    if not path.is_dir():
+    if not stat.S_ISDIR(path.stat().st_mode):
         if format == "files":
             raise ValueError(f"{path} is not a folder")
         if format is None and suffix_of(path) in UNREADABLE:
@@ -54,13 +55,15 @@ def resolve(path: Path, format: str | None) -> tuple[Path, str]:
         return path, format or _by_name(path)
     if format == "files":
         return path, format
+    if format not in (None, *COUNT_FORMATS):
+        raise ValueError(f"{path} is a folder; in the format {format!r}, name one file to read")
     files = sorted(filter(Path.is_file, path.iterdir()))
     counts = [file for file in files if _by_name(file) in ([format] if format else COUNT_FORMATS)]
     counts = [file for file in counts if _by_name(file) == "ldac"] or counts
-    few_texts = sum(map(is_text_file, files)) <= MOST_BESIDE_COUNTS
-    if len(counts) == 1 and (few_texts or format or _by_name(counts[0]) == "ldac"):
+    few_texts = bool(counts) and sum(map(is_text_file, files_in(path))) <= MOST_BESIDE_COUNTS
+    if len(counts) == 1 and (few_texts or format):
         return counts[0], _by_name(counts[0])
-    if format or (counts and few_texts):
+    if format or few_texts:
         kind = f"in the format {format!r}" if format else "of counts"
         raise ValueError(f"{path} holds {len(counts)} files {kind}, not one; name the file to read")
     return path, "files"

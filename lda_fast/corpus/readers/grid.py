@@ -1,12 +1,16 @@
 """From the rows of a spreadsheet to a table: past any title and blank rows, to the header."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from statistics import mode
 from typing import Any
 
+from lda_fast._base.errors import warn
 from lda_fast._base.frame import plain_name
 from lda_fast.corpus.table import ROWS_TO_JUDGE, Columns, Row
+
+NAME = re.compile(r"(?!\d)[^\s:;,]*(?: [^\s:;,]+){0,2}")
 
 
 def span(cells: Sequence[Any]) -> int:
@@ -23,18 +27,29 @@ def find_header(rows: Sequence[Sequence[Any]], columns: Columns) -> tuple[int, b
     Otherwise it is the first row that is as wide as most.
     """
     usual = mode(map(span, reversed(rows)))
-    first_full = next(r for r, cells in enumerate(rows) if span(cells) >= usual)
-    for r, cells in enumerate(rows):
-        names = [plain_name(str(cell)[:1000]) for cell in cells]
-        is_title = span(cells) == 1 < usual
-        is_data = r > first_full and not columns.text and not all(map(_could_be_a_name, names))
-        if columns.likely_names.intersection(names) and not (is_title or is_data):
+    full = next(
+        r
+        for r, cells in enumerate(rows)
+        if span(cells) >= usual or (1 < span(cells) == usual - 1 < len(cells) and are_names(cells))
+    )
+    likely = columns.likely_names
+    named = [r for r, cells in enumerate(rows) if likely & set(map(_as_name, cells))]
+    for r in named:
+        # Further down, a value that nobody asked for by name can spell "text" by chance.
+        credible = r <= full or columns.text or (are_names(rows[r]) and not are_names(rows[full]))
+        if credible and (span(rows[r]) > 1 or usual == 1):
             return r, True
-    return first_full, False
+    if named and named[0] < full and not are_names(rows[full]):  # so it was no title after all
+        return named[0], True
+    return full, False
 
 
-def _could_be_a_name(text: str) -> bool:
-    return text.count(" ") < 3 and not text[:1].isdigit()
+def are_names(cells: Sequence[Any]) -> bool:
+    return all(NAME.fullmatch(_as_name(cell)) for cell in cells)
+
+
+def _as_name(cell: Any) -> str:
+    return "" if cell is None else plain_name(str(cell)[:1000])
 
 
 def below_header(
@@ -42,7 +57,16 @@ def below_header(
 ) -> tuple[list[str], Iterator[Row]]:
     """The names, which are "1", "2" and so on if there is no header, and the rows of data."""
     # A lone "" is how a table of one column writes an empty text.
-    filled = (row for row in rows if span(row[1]) or row[1] == [""])
+    blank: list[int] = []
+
+    def not_blank() -> Iterator[Row]:
+        for number, cells in rows:
+            if span(cells) or cells == [""]:
+                yield number, cells
+            else:
+                blank.append(number)
+
+    filled = not_blank()
     first = list(islice(filled, ROWS_TO_JUDGE))
     if not any(span(cells) for _, cells in first):
         return [], iter(())
@@ -53,6 +77,23 @@ def below_header(
         place, names = -1, [str(c + 1) for c in range(mode(len(cells) for _, cells in first))]
     data = chain(first[place + 1 :], filled)
     if len(names) == 1:
-        return names, data
-    repeated = first[place][1] if header else None  # as where files were put end to end
-    return names, (row for row in data if row[1] != [""] and row[1] != repeated)
+        return names, _noting_gaps(data, blank)
+    return names, (row for row in data if row[1] != [""] and not (header and _repeats(row, names)))
+
+
+def _repeats(row: Row, names: list[str]) -> bool:
+    """A header comes again where files were put end to end, perhaps with its byte-order mark."""
+    return str(row[1][0]).strip('\ufeff" ') == names[0] and row[1][1:] == names[1:]
+
+
+def _noting_gaps(rows: Iterator[Row], blank: list[int]) -> Iterator[Row]:
+    """With no other column, a blank row could have been an empty text, and no id would tell."""
+    first = last = 0
+    for last, cells in rows:
+        first = first or last
+        yield last, cells
+    if gaps := [number for number in blank if first < number < last]:
+        warn(
+            f"Skipped {len(gaps):,} blank rows, from row {gaps[0]} on. The table has no ids, so "
+            "the later documents' numbers differ from their rows."
+        )

@@ -12,15 +12,16 @@ from lda_fast.corpus.table import Row, Table
 
 
 def read_json(file: Path, encoding: str) -> Table:
-    lines = ((n, line) for n, line in enumerate(read_lines(file, encoding), 1) if line.strip())
+    numbered = enumerate(read_lines(file, encoding), 1)
+    lines = ((n, line) for n, line in numbered if line.strip())
     start, first = next(lines, (1, "[]"))
     records: Iterable[tuple[int, Any]]
     if first.lstrip().startswith("["):
-        whole = "\n".join(read_lines(file, encoding)).rstrip() or first
-        unit, records = "item", enumerate(_parsed(file, 1, whole), 1)
+        whole = "\n".join([first, *(line for _, line in numbered)])
+        unit, records = "item", enumerate(_parsed(file, start, whole), 1)
     else:
-        numbered = chain([(start, first)], lines)
-        unit, records = "line", ((n, _parsed(file, n, line)) for n, line in numbered)
+        every = chain([(start, first)], lines)
+        unit, records = "line", ((n, _parsed(file, n, line)) for n, line in every)
     names: list[str] = []
     return Table(str(file), names, _rows(file, unit, records, names), unit, gaps_are_empty=False)
 
@@ -42,14 +43,17 @@ def _rows(
 ) -> Iterator[Row]:
     """Adds each new key to `names`. One in another case is not new, unless a record has both."""
     places: dict[str, int] = {}
+    by_plain_name: dict[str, int] = {}
     for number, record in records:
         if not isinstance(record, dict | str):
             raise ValueError(f"{file}, {unit} {number}: expected an object, not {record!r:.40}")
         fields = record if isinstance(record, dict) else {"text": record}
-        for key in fields if fields.keys() - places.keys() else ():
+        for key in fields:
             if key not in places:
-                same = (c for k, c in places.items() if plain_name(k) == plain_name(key))
-                places[key] = next((c for c in same if names[c] not in fields), len(names))
+                same = by_plain_name.setdefault(plain_name(key), len(names))
+                places[key] = (
+                    same if same == len(names) or names[same] not in fields else len(names)
+                )
                 names += [key.strip()] * (places[key] == len(names))
         cells: list[Any] = [None] * len(names)
         for key, value in fields.items():

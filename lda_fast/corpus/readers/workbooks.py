@@ -56,16 +56,19 @@ def read_parquet(file: Path) -> Table:
         from pyarrow import ArrowException, parquet
 
     names: list[str] = []
+    index: list[str] = []
 
     def cells() -> Iterator[Any]:
         with opened(file) as content:
             try:
                 source = parquet.ParquetFile(content)
                 names.extend(name.strip() for name in source.schema_arrow.names)
+                saved = (source.schema_arrow.pandas_metadata or {}).get("index_columns", ())
+                index.extend(name for name in saved if isinstance(name, str))
                 for batch in source.iter_batches(4096):
                     yield from zip(*(values_of(c.to_pylist()) for c in batch.columns), strict=True)
             except (ArrowException, OSError) as error:
                 raise ValueError(f"{file} is damaged, or not Parquet: {error}") from error
 
     rows: Iterator[Row] = enumerate(cells(), 1)
-    return Table(str(file), names, rows)
+    return Table(str(file), names, rows, index=index)

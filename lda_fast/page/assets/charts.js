@@ -36,8 +36,9 @@ function plot(target, traces, { xaxis, yaxis, ...layout }, onClick) {
 
 function drawMap(target, chosen, open) {
   const order = [...numbers].sort((a, b) => (a === chosen) - (b === chosen) || topics[b].share - topics[a].share);
-  const scale = 0.4 * Math.min(target.clientWidth, target.clientHeight);
-  const size = (k) => Math.max(Math.min(scale * Math.sqrt(topics[k].share), 80), k === chosen ? 20 : 6);
+  const largest = Math.max(...topics.map((topic) => topic.share));
+  const scale = Math.min(0.4 * Math.min(target.clientWidth, target.clientHeight), 80 / Math.sqrt(largest));
+  const size = (k) => Math.max(scale * Math.sqrt(topics[k].share), k === chosen ? 20 : 6);
   const trace = {
     mode: "markers+text",
     x: order.map((k) => topics[k].place[0]),
@@ -98,7 +99,7 @@ function drawTrend(target, column, k) {
     ...hover,
   };
   const yaxis = { ...ticks(column.labels.map((text) => `${cut(text, 22)} `)), autorange: "reversed" };
-  plot(target, [bars], { height: 44 + (groups.length > 6 ? 18 : 28) * groups.length, bargap: 0.3, xaxis: shares, yaxis });
+  plot(target, [bars], { height: Math.max(44 + (groups.length > 6 ? 18 : 28) * groups.length, 100), bargap: 0.3, xaxis: shares, yaxis });
 }
 
 // Every topic through the groups of one column. Returns a sentence that says how to read it.
@@ -138,7 +139,7 @@ function drawOverview(target, column, open) {
     z: order.map((k) => column.mean[k].map((mean) => Math.log2(mean / overall[k]))),
     zmin: -2,
     zmax: 2,
-    colorscale: [[0, "#2f6fde"], [0.5, theme("page")], [1, "#e2571d"]],
+    colorscale: [[0, theme("cool")], [0.5, theme("card")], [1, "#e2571d"]],
     colorbar: { tickvals: [-2, -1, 0, 1, 2], ticktext: ["¼", "½", "1", "2", "4"], thickness: 10, outlinewidth: 0, lenmode: "pixels", len: 160, y: 1, yanchor: "top" },
     xgap: groups.length < 60 ? 1 : 0,
     ygap: 1,
