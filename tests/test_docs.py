@@ -38,6 +38,7 @@ def documents(tmp_path, monkeypatch):
         ("docs/guide.md", "proportions.shape[1] == LDA.load('model.lda').n_topics == 20"),
         ("docs/input.md", "proportions.shape == (len(texts), 20)"),
         ("docs/results.md", "len(table) == len(texts) and Path('trends.pdf').exists()"),
+        ("docs/drop-ins.md", "len(model.alpha_) == 10 and Path('ours.gz').exists()"),
         ("docs/evaluation.md", "low.shape == (30, 20)"),
         (
             "docs/priors.md",

@@ -32,13 +32,17 @@ def cli() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    """Run a command. Whatever goes wrong with its input is one line on stderr."""
+    run(cli, "lda-fast", arguments)
+
+
+def run(program: click.Command, name: str, arguments: Sequence[str] | None) -> NoReturn:
+    """Whatever goes wrong with the input is one line on stderr."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_: click.echo(f"Warning: {message}", err=True)
         try:
-            sys.exit(cli.main(arguments, "lda-fast", standalone_mode=False))
+            sys.exit(program.main(arguments, name, standalone_mode=False))
         except click.exceptions.NoArgsIsHelpError as error:
             error.show()
             sys.exit(error.exit_code)

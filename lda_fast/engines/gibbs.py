@@ -1,19 +1,19 @@
 """Collapsed Gibbs sampling on the fixed grid, with the dense or the sparse kernel."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_fast._base.errors import check_choice
+from lda_fast._base.errors import check_choice, check_integer
 from lda_fast._base.isa import kernels, padded
 from lda_fast._base.memory import require_memory
 from lda_fast._base.threads import Workers
 from lda_fast.corpus import Corpus
 from lda_fast.engines.gibbs_plan import Plan, plan_gibbs
 from lda_fast.engines.grid import Grid, GridPasses, check_size
-from lda_fast.engines.protocol import Counts, Job, Snapshot, Start, Table, in_memory
+from lda_fast.engines.protocol import Counts, Job, Schedule, Snapshot, Start, Table, in_memory
 from lda_fast.engines.sampling import (
     KERNELS,
     checked_word_counts,
@@ -36,15 +36,33 @@ class Gibbs:
     kernel : "auto", "dense" or "sparse"
         Both draw from the same distribution. "auto" takes the one that should be faster for
         the number of topics and the shape of the corpus.
+    burn_in, prior_interval : int, optional
+        Learn the priors only after `burn_in` sweeps, and on multiples of `prior_interval`. By
+        default they are learned from the start, every few sweeps. With `burn_in`, beta is not
+        annealed.
+    record_interval : int
+        The sweeps between entries of `history_`.
     """
 
     name: ClassVar[str] = "gibbs"
     samples: ClassVar[bool] = True
     streams: ClassVar[bool] = False
     kernel: str = "auto"
+    burn_in: int | None = None
+    prior_interval: int | None = None
+    record_interval: int = 10
 
     def __post_init__(self) -> None:
         check_choice("kernel", self.kernel, KERNELS)
+        for name, least in (("burn_in", 0), ("prior_interval", 1), ("record_interval", 1)):
+            if (value := getattr(self, name)) is not None or name == "record_interval":
+                vars(self)[name] = check_integer(name, value, least)
+
+    def _adjusted(self, schedule: Schedule) -> Schedule:
+        if self.burn_in is not None:
+            schedule = replace(schedule, first_prior_update=self.burn_in + 1, anneals=False)
+        interval = self.prior_interval or schedule.prior_interval
+        return replace(schedule, prior_interval=interval, passes_per_record=self.record_interval)
 
     def start(self, job: Job, workers: Workers, start: Start) -> "GibbsEngine":
         corpus = in_memory(job, self.name)
@@ -58,6 +76,7 @@ class Gibbs:
         topics = first_topics(job, corpus, workers, start, plan.costs)
         engine = GibbsEngine(job, corpus, plan, word_counts, topics, workers)
         engine.restore_orders(start.state or {})
+        engine.schedule = self._adjusted(engine.schedule)
         return engine
 
 

@@ -61,6 +61,11 @@ class Fitted:
         return self._model.topic_words
 
     @property
+    def topic_word_counts_(self) -> NDArray[np.float64]:
+        """The mean counts behind `topic_word_`, without the prior."""
+        return self._model.mean_counts(self._model.word_topic.T, "topic_word_counts_")
+
+    @property
     def doc_topic_(self) -> NDArray[np.float64]:
         """Topic proportions of the training documents, of shape (n_docs, n_topics)."""
         return self._model.doc_topics

@@ -13,10 +13,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lda_fast._base.errors import check_choice, check_integer, warn
+from lda_fast._base.errors import check_choice, check_integer, check_number, warn
 from lda_fast._base.files import PathLike, replacing
 from lda_fast._base.threads import count_threads
 from lda_fast.corpus import Corpus, Documents, Stream
+from lda_fast.corpus.matrix import Vocabulary, check_vocabulary
 from lda_fast.corpus.text import SplitFunction, function_name
 from lda_fast.engines import METHODS, Method, Start
 from lda_fast.estimator.fitted import documents_of
@@ -84,8 +85,9 @@ class LDA(Scores, Tables):
         The prior weight of each word in a topic.
     priors : str
         "optimize" learns one beta, and an alpha for each topic. "optimize_symmetric" learns one of
-        each, and "optimize_asymmetric" a beta for each word too. "SS", "AS", "SA" and "AA" draw
-        alpha and beta, each symmetric or asymmetric, from their posterior. "fixed" keeps both.
+        each, "optimize_asymmetric" a beta for each word too, and "optimize_beta" only one beta.
+        "SS", "AS", "SA" and "AA" draw alpha and beta, each symmetric or asymmetric, from their
+        posterior. "fixed" keeps both.
         `alpha` and `beta` are the starting values, but where one beta would be learned, an array
         is kept as given.
     seed_words : dict, optional
@@ -213,7 +215,9 @@ class LDA(Scores, Tables):
         model = self._model
         settings = model.settings
         if model.fingerprint is None:
-            raise ValueError("a model cannot be resumed once partial_fit has added documents to it")
+            raise ValueError(
+                "a model cannot be resumed after partial_fit has added documents, or from_counts"
+            )
         if n_iter is not None:
             n_iter = check_integer("n_iter, the total,", n_iter, model.iteration)
             settings = dataclasses.replace(settings, n_iter=n_iter, until_converged=False)
@@ -237,6 +241,48 @@ class LDA(Scores, Tables):
         if model.doc_topic:
             return model.doc_topics.copy()
         return self._inference.transform(corpus, self._n_threads)
+
+    @classmethod
+    def from_counts(
+        cls,
+        topic_word_counts: ArrayLike,
+        *,
+        vocabulary: Vocabulary | None = None,
+        tokens_seen: float | None = None,
+        **settings: Any,
+    ) -> Self:
+        """A fitted model of these counts, of shape (n_topics, n_words), such as another tool's.
+
+        `settings` are those of `LDA`: give `alpha` and `beta`, which are kept. With `tokens_seen`,
+        `partial_fit` goes on as in a model that it started, and had given that many tokens.
+        """
+        counts = np.asarray(topic_word_counts, np.float32)
+        if not (counts.ndim == 2 and counts.size and 0 <= counts.min() <= counts.max() < 2**63):
+            raise ValueError("topic_word_counts must be topics by words, finite and not negative")
+        settings.setdefault("priors", "fixed")
+        estimator = cls(len(counts), **settings)
+        chosen, words = (
+            estimator._settings(),
+            None if vocabulary is None else check_vocabulary(vocabulary),
+        )
+        if {chosen.start.n_words, words and len(words)} - {None, counts.shape[1]}:
+            raise ValueError(f"beta and the vocabulary must be for {counts.shape[1]:,} words")
+        model = Model(
+            settings=chosen,
+            priors=chosen.start,
+            doc_topic=(),
+            word_topic=counts.T.copy(),
+            averaged=(),
+            iteration=0,
+            history=(),
+            state={},
+            doc_starts=None,
+            fingerprint=None,
+            vocabulary=words,
+            tokenizer=None,
+            tokens_seen=tokens_seen and check_number("tokens_seen", tokens_seen, 1e-30, 1e30),
+        )
+        return estimator._hold(model)
 
     def save(self, path: PathLike) -> None:
         """Write the model file. An existing file is replaced only once the new one is whole."""

@@ -1,22 +1,16 @@
 """MALLET's twelve diagnostics, from a topic for each token. docs/evaluation.md defines them."""
 
 from dataclasses import replace
-from functools import reduce
-from itertools import pairwise
-from operator import add
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
-from lda_fast._base.arrays import pieces
 from lda_fast._base.memory import require_memory
-from lda_fast.corpus import Corpus
 from lda_fast.corpus.tokens import Tokens, words_of
+from lda_fast.evaluation.assignment import Assignment
 from lda_fast.evaluation.coherence import WHOLE_DOCUMENT, window_counts
-from lda_fast.model import Model
 
 Columns = dict[str, NDArray[np.float64]]
 NAMES = (
@@ -26,40 +20,29 @@ NAMES = (
 )
 
 
-def diagnose(
-    model: Model, tokens: Tokens, topics: NDArray[np.uint16], n_top: int, n_threads: int
-) -> Columns:
-    """A topic that has no tokens has NaN for every other measure."""
-    shape = (model.settings.n_topics, model.n_words)
-    require_memory(100 * shape[0] * n_top**2, f"Pairing {n_top:,} words a topic")
-    weights = np.ones(len(topics), np.float32) if tokens.weights is None else tokens.weights
-    cells = zip(pieces(weights), pieces(topics), pieces(tokens.words), strict=True)
-    topic_word = reduce(
-        add, (sparse.csr_array((n.astype(float), (k, w)), shape=shape) for n, k, w in cells)
-    )
-    in_topics = replace(tokens, words=topics.astype(np.int32), n_words=shape[0], vocabulary=None)
-    doc_topic = Corpus(in_topics).to_matrix()
-    scale = model.settings.weight_scale
+class Diagnostics(NamedTuple):
+    of_topics: Columns  # a topic that has no tokens has NaN for every other measure
+    of_words: Columns  # topics by ranks, for the words of `Assignment.top_words`
+
+
+def diagnose(assignment: Assignment, n_top: int, n_threads: int) -> Diagnostics:
+    require_memory(100 * len(assignment.alpha) * n_top**2, f"Pairing {n_top:,} words a topic")
     with np.errstate(divide="ignore", invalid="ignore"):
-        top, counts = _top_words(topic_word, n_top)
-        together = _shared_documents(tokens, topics, top, n_threads)
-        columns = (
-            _of_documents(doc_topic, model.priors.alpha / scale)
-            | _of_all_words(topic_word)
-            | _of_top_words(model, topic_word, top, counts, together)
+        top, counts = assignment.top_words(n_top)
+        together = _shared_documents(assignment.tokens, assignment.topics, top, n_threads)
+        n_docs = np.diagonal(together, axis1=1, axis2=2)
+        pairs = np.tril(
+            np.log((together + assignment.beta) / (n_docs[:, None] + assignment.beta)), -1
         )
+        words = _of_top_words(assignment, top, counts, n_docs, pairs.min(axis=2))
+        columns = _of_documents(assignment.doc_topic, assignment.alpha)
+        columns |= _of_all_words(assignment.topic_word)
+    columns |= {name: words[name].mean(axis=1) for name in ("word-length", "exclusivity")}
+    columns["token-doc-diff"] = words["token-doc-diff"].sum(axis=1)
+    columns["coherence"] = pairs.sum(axis=(1, 2))
     used = columns["tokens"] > 0
-    return {name: np.where(used | (name == "tokens"), columns[name], np.nan) for name in NAMES}
-
-
-def _top_words(topic_word: Any, n_top: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    """Ids, or -1 where a topic has too few words, and counts. Of equals, the highest id first."""
-    top, counts = np.full((topic_word.shape[0], n_top), -1), np.zeros((topic_word.shape[0], n_top))
-    for k, (start, end) in enumerate(pairwise(topic_word.indptr)):
-        words, values = topic_word.indices[start:end], topic_word.data[start:end]
-        best = np.lexsort((words, values))[::-1][:n_top]
-        top[k, : len(best)], counts[k, : len(best)] = words[best], values[best]
-    return top, counts
+    topics = {name: np.where(used | (name == "tokens"), columns[name], np.nan) for name in NAMES}
+    return Diagnostics(topics, words)
 
 
 def _shared_documents(
@@ -100,43 +83,45 @@ def _of_documents(doc_topic: Any, alpha: NDArray[np.float64]) -> Columns:
     }
 
 
-def _of_all_words(topic_word: Any) -> Columns:
-    (n_topics, n_words), cells = topic_word.shape, topic_word.tocoo()
+def _divergences(topic_word: Any, topics: Any, words: Any, counts: Any) -> Columns:
+    """What these cells add to their topics' distances."""
     totals = topic_word.sum(axis=1)
-    shares = cells.data / totals[cells.row]
-    overall = topic_word.sum(axis=0)[cells.col] / totals.sum()
-
-    def mean(values: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.bincount(cells.row, shares * values, n_topics).astype(float)
-
+    shares, overall = counts / totals[topics], topic_word.sum(axis=0)[words] / totals.sum()
     return {
-        "uniform_dist": mean(np.log(shares * n_words)),
-        "corpus_dist": mean(np.log(shares / overall)),
-        "eff_num_words": 1 / mean(shares),
+        "uniform_dist": scipy.special.rel_entr(shares, 1 / topic_word.shape[1]),
+        "corpus_dist": scipy.special.rel_entr(shares, overall),
     }
 
 
+def _of_all_words(topic_word: Any) -> Columns:
+    cells, totals = topic_word.tocoo(), topic_word.sum(axis=1)
+    terms = _divergences(topic_word, cells.row, cells.col, cells.data)
+    squares = np.bincount(cells.row, cells.data**2, len(totals))
+    sums = {k: np.bincount(cells.row, v, len(totals)).astype(float) for k, v in terms.items()}
+    return sums | {"eff_num_words": totals**2 / squares}
+
+
 def _of_top_words(
-    model: Model,
-    topic_word: Any,
+    assignment: Assignment,
     top: NDArray[np.int64],
     counts: NDArray[np.float64],
-    together: NDArray[np.int64],
+    n_docs: NDArray[Any],
+    worst_pairs: NDArray[np.float64],
 ) -> Columns:
-    beta, used = np.mean(model.priors.beta) / model.settings.weight_scale, top >= 0
-    n_docs = np.diagonal(together, axis1=1, axis2=2)
-    later, earlier = np.tril_indices(top.shape[1], -1)
+    topic_word, beta, used = assignment.topic_word, assignment.beta, top >= 0
+    totals, vocabulary = topic_word.sum(axis=1), assignment.tokens.vocabulary
     shares = [table / table.sum(axis=1, keepdims=True) for table in (counts, n_docs)]
-    lengths = np.array([list(map(len, words_of(ids, model.vocabulary))) for ids in top])
-    inverse = 1 / (topic_word.sum(axis=1) + beta * model.n_words)
-    in_all_topics = inverse @ topic_word + beta * inverse.sum()
-    ratios = (together[:, later, earlier] + beta) / (n_docs[:, earlier] + beta)
     divergences = [scipy.special.rel_entr(own, np.mean(shares, axis=0)) for own in shares]
+    inverse = 1 / (totals + beta * topic_word.shape[1])
+    in_all_topics = inverse @ topic_word + beta * inverse.sum()
     return {
-        "word-length": (used * lengths).mean(axis=1),
-        "coherence": np.log(ratios).sum(axis=1),
-        "token-doc-diff": np.mean(divergences, axis=0).sum(axis=1),
-        "exclusivity": (used * (counts + beta) * inverse[:, None] / in_all_topics[top]).mean(
-            axis=1
-        ),
+        "count": counts,
+        "prob": counts / totals[:, None],
+        "cumulative": counts.cumsum(axis=1) / totals[:, None],
+        "docs": n_docs,
+        "word-length": used * np.array([list(map(len, words_of(ids, vocabulary))) for ids in top]),
+        "coherence": worst_pairs,
+        **_divergences(topic_word, np.arange(len(top))[:, None], top, counts),
+        "token-doc-diff": np.mean(divergences, axis=0),
+        "exclusivity": used * (counts + beta) * inverse[:, None] / in_all_topics[top],
     }

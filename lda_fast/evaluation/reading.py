@@ -11,6 +11,8 @@ from lda_fast._base.arrays import largest
 from lda_fast._base.frame import Frame
 from lda_fast.corpus import Corpus, Stream
 from lda_fast.corpus.records import Records, column_of
+from lda_fast.corpus.tokens import Tokens
+from lda_fast.evaluation.assignment import Assignment
 from lda_fast.evaluation.coherence import coherence
 from lda_fast.evaluation.diagnostics import Columns, diagnose
 from lda_fast.evaluation.perplexity import check_scorable
@@ -96,16 +98,31 @@ class Reading:
         )
 
     def diagnostics(self, n_words: int = 20) -> Columns:
-        """From a sampler's last topics if there are any, or else each word's most probable."""
-        corpus, model = self.corpus, self.model
+        return diagnose(self.assignment(), n_words, self.n_threads).of_topics
+
+    def assignment(self) -> Assignment:
+        """A sampler's last topics if there are any, or else each word's most probable."""
+        corpus, model, inference = self.corpus, self.model, self.inference
         if isinstance(corpus, Stream):
-            raise ValueError(
-                "the diagnostics need documents in memory; pass a sample of the stream"
-            )
+            raise ValueError("this needs documents in memory; pass a sample of the stream")
         check_scorable(corpus)
         if self.is_training and model.doc_starts is not None:
-            return diagnose(model, corpus.tokens, model.state["topics"], n_words, self.n_threads)
-        inference = self.inference
-        topics = inference.map_batches(inference.likeliest_topics, corpus, self.n_threads)
-        pairs = corpus.tokens.counted()
-        return diagnose(model, pairs, np.concatenate(topics), n_words, self.n_threads)
+            topics = model.state["topics"]
+        else:
+            by_pair = inference.map_batches(inference.likeliest_topics, corpus, self.n_threads)
+            topics = np.concatenate(by_pair)
+            if corpus.tokens.weights is None:
+                topics = topics[
+                    np.searchsorted(_cells(corpus.tokens.counted()), _cells(corpus.tokens))
+                ]
+        scale = model.settings.weight_scale
+        beta = float(np.mean(model.priors.beta)) / scale
+        return Assignment(corpus.tokens, topics, model.priors.alpha / scale, beta)
+
+
+def _cells(tokens: Tokens) -> NDArray[np.int64]:
+    """Each token's place in the count matrix, row by row."""
+    return (
+        np.repeat(np.arange(len(tokens)) * tokens.n_words, np.diff(tokens.doc_starts))
+        + tokens.words
+    )

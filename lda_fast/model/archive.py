@@ -13,6 +13,18 @@ from numpy.typing import NDArray
 META = "meta.json"
 DIGEST_LENGTH = 64  # the zip's comment: the SHA-256, in hex, of every byte before it
 CHUNK = 1 << 22
+# What reading a damaged archive, or making sense of its content, can raise.
+UNREADABLE = (
+    zipfile.BadZipFile,
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
 
 
 def write_archive(file: BinaryIO, meta: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> None:

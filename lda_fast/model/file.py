@@ -1,7 +1,6 @@
 """A Model to and from the model file. docs/model-file.md describes the format."""
 
 import dataclasses
-import zipfile
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -13,7 +12,7 @@ from lda_fast._base.errors import ModelFileError, check_integer, check_number
 from lda_fast.corpus.matrix import check_vocabulary
 from lda_fast.corpus.text import Tokenizer
 from lda_fast.engines import FIRST_TOPICS, METHODS, Table
-from lda_fast.model.archive import Archive, write_archive
+from lda_fast.model.archive import UNREADABLE, Archive, write_archive
 from lda_fast.model.record import Model, Settings, stacked
 from lda_fast.priors import Priors
 
@@ -75,17 +74,7 @@ def load_model(file: BinaryIO, name: str) -> Model:
         version = check_integer("format_version", meta["format_version"], 1)
         if version <= FORMAT_VERSION:
             return _model_from(_migrated(meta, version), archive.arrays())
-    except (
-        zipfile.BadZipFile,
-        ArithmeticError,
-        AttributeError,
-        EOFError,
-        LookupError,
-        OSError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except UNREADABLE as error:
         raise ModelFileError(f"{name} is damaged, or not an lda_fast model: {error}") from error
     raise ModelFileError(
         f"{name} has format version {version}, but this lda_fast reads up to version "
@@ -151,7 +140,7 @@ def _model_from(meta: dict[str, Any], arrays: Arrays) -> Model:
         all(all_below(array, n_topics) for array in topics)
         and (starts is None or are_starts(starts, len(topics[0])))
         and (starts is None or model.doc_topic[0].shape[0] == len(starts) - 1)
-        and model.word_topic.sum() > 0
+        and model.n_words > 0
         and model.priors.n_words in (None, model.n_words)
         and (vocabulary is None or len(vocabulary) == model.n_words)
     ):

@@ -135,7 +135,7 @@ class Model:
     def doc_topics(self) -> NDArray[np.float64]:
         if not self.doc_topic:
             raise NotFittedError(
-                "a model trained on a stream keeps nothing for each document; call transform"
+                "a model trained on a stream, or from_counts, has no documents; call transform"
             )
         return self._smoothed(stacked(self.doc_topic), self.priors.alpha, "doc_topic_")
 
@@ -156,21 +156,20 @@ class Model:
             return np.asarray(counts.sum(axis=0, dtype=np.float64))
         return np.bincount(counts.indices, counts.data, self.settings.n_topics).astype(np.float64)
 
+    def mean_counts(self, counts: Any, name: str) -> NDArray[np.float64]:
+        """Dense, and in the units of the user's weights."""
+        return _dense(counts, name) / (self.n_samples * self.settings.weight_scale)
+
     def _smoothed(self, counts: Any, prior: Any, name: str) -> NDArray[np.float64]:
         """Rows of (mean count + prior), normalised. Built only when asked for: it can be large."""
-        require_memory(8 * counts.shape[0] * counts.shape[1], f"{name}, of shape {counts.shape},")
-        result: NDArray[np.float64] = (
-            counts.astype(np.float64, order="C")
-            if isinstance(counts, np.ndarray)
-            else counts.astype(np.float64).toarray("C")
-        )
+        result = _dense(counts, name)
         result += prior * self.n_samples
         result /= result.sum(axis=1, keepdims=True)
         return result
 
     def topic_shares(self) -> NDArray[np.float64]:
         totals = self.topic_totals()
-        return totals / float(totals.sum())
+        return totals / float(totals.sum()) if totals.any() else totals + 1 / len(totals)
 
     def word_weights(self) -> tuple[Table, NDArray[np.float64], NDArray[np.float64]]:
         """Counts, betas and totals: word w has (counts[w, k] + betas[w]) / totals[k] of topic k."""
@@ -208,6 +207,13 @@ class Model:
             words, values = np.append(used[best], unused), np.append(values[best], betas[unused])
             tops.append(words[np.lexsort((words, -values))[:n_words]])
         return np.array(tops, np.int64)
+
+
+def _dense(counts: Any, name: str) -> NDArray[np.float64]:
+    require_memory(8 * counts.shape[0] * counts.shape[1], f"{name}, of shape {counts.shape},")
+    if isinstance(counts, np.ndarray):
+        return counts.astype(np.float64, order="C")
+    return np.asarray(counts.astype(np.float64).toarray("C"))
 
 
 def stacked(tables: tuple[Table, ...]) -> Table:

@@ -16,12 +16,12 @@ Rule = Minka | Symmetric | Hierarchical
 
 @dataclass(frozen=True)
 class Learner:
-    docs: Rule
-    words: Rule | None  # None keeps beta as it is
+    docs: Rule | None  # None keeps the prior as it is
+    words: Rule | None
 
     @property
     def draws(self) -> bool:
-        return self.docs.draws
+        return self.docs is not None and self.docs.draws
 
     @property
     def by_word(self) -> bool:
@@ -33,7 +33,7 @@ class Learner:
 
     def update(self, priors: Priors, summary: CountSummary, rng: np.random.Generator) -> Priors:
         docs, words = summary.sides(len(priors.alpha))
-        if len(priors.alpha) > 1:
+        if self.docs and len(priors.alpha) > 1:
             alpha, evenness = _updated(self.docs, docs, priors.alpha, priors.alpha_evenness, rng)
             priors = replace(priors, alpha=np.full(docs.n_columns, alpha), alpha_evenness=evenness)
         if self.words:
@@ -83,6 +83,7 @@ LEARNERS: dict[str, Learner | None] = {
     "optimize": Learner(Minka(True, 100), Minka(False, 1)),
     "optimize_symmetric": Learner(Minka(False, 100), Minka(False, 1)),
     "optimize_asymmetric": Learner(Minka(True, 100), Minka(True, 1e4)),
+    "optimize_beta": Learner(None, Minka(False, 1)),
     "fixed": None,
     **{d + w: Learner(DOC_RULES[d], WORD_RULES[w]) for w in "SA" for d in "SA"},
 }

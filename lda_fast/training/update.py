@@ -19,7 +19,8 @@ from lda_fast.engines.minibatch import Driver, Rules
 from lda_fast.model import Model
 from lda_fast.training.start import seed_prior
 
-RULES = Rules("leave_one_out", "per_word", doc_passes=5, decay=0.51)
+# More batches would each have a document or two of a small addition, and bias it to rare words.
+RULES = Rules("leave_one_out", "per_word", doc_passes=5, batches_per_pass=16, decay=0.51)
 PASSES, FINAL_DOC_PASSES = 5, 30
 NEGLIGIBLE = 0.01  # of an even share; a sparse table does not take on smaller counts
 

@@ -19,19 +19,21 @@ def suffix_of(file: Path) -> str:
 
 
 @contextmanager
-def opened(file: Path) -> Iterator[Any]:
+def opened(file: Path, zipped: bool | None = None) -> Iterator[Any]:
+    """By default the name says whether it is gzipped."""
+    zipped = unzipped(file) != file if zipped is None else zipped
     try:
-        with file.open("rb") if unzipped(file) == file else gzip.open(file) as content:
+        with gzip.open(file) if zipped else file.open("rb") as content:
             yield content
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ValueError(f"{file} is damaged: {error}") from error
 
 
-def read_lines(file: Path, encoding: str) -> Iterator[str]:
+def read_lines(file: Path, encoding: str, zipped: bool | None = None) -> Iterator[str]:
     """Only CR, LF and CRLF end a line: a form feed or U+2028 stays inside its document."""
     n_read = 0
     try:
-        with opened(file) as content, io.TextIOWrapper(content, encoding) as lines:
+        with opened(file, zipped) as content, io.TextIOWrapper(content, encoding) as lines:
             for line in lines:
                 if text := line if n_read else line.removeprefix("\ufeff"):
                     n_read += 1

@@ -1,0 +1,49 @@
+"""From gensim's lists of (word id, count) to count matrices."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from lda_fast._base.arrays import starts_of
+from lda_fast.corpus import Corpus, Stream
+
+Bag = Iterable[tuple[int, float]]
+BAGS_PER_BLOCK = 4096
+
+
+def matrix_of(bags: Iterable[Bag], n_words: int, first: int = 0) -> Any:
+    """`first` is the number of the first document, for an error."""
+    rows = [bag if isinstance(bag, list) else list(bag) for bag in bags]
+    starts = starts_of(list(map(len, rows)))
+    try:
+        flat = np.fromiter(chain.from_iterable(chain.from_iterable(rows)), np.float64)
+        words, counts = flat.reshape(starts[-1], 2).T
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            "each document must be a list of (word id, count), as from doc2bow"
+        ) from error
+    known = (words >= 0) & (words < n_words) & (words == np.floor(words))
+    if not known.all():
+        d = first + np.searchsorted(starts, known.argmin(), side="right") - 1
+        raise ValueError(
+            f"document {d} has the word id {words[known.argmin()]:g}, but the model's ids run "
+            f"from 0 to {n_words - 1}"
+        )
+    return sparse.csr_array((counts, words.astype(np.int32), starts), shape=(len(rows), n_words))
+
+
+def blocks_of(bags: Iterable[Bag], n_words: int) -> Iterator[Any]:
+    remaining, done = iter(bags), 0
+    while block := list(islice(remaining, BAGS_PER_BLOCK)):
+        yield matrix_of(block, n_words, done)
+        done += len(block)
+
+
+def documents_of(bags: Iterable[Bag], n_words: int) -> Corpus | Stream:
+    """Only a corpus that is in memory already is kept there."""
+    if isinstance(bags, list | tuple):
+        return Corpus.from_matrix(matrix_of(bags, n_words))
+    return Stream(blocks_of(bags, n_words))

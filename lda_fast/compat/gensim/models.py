@@ -1,0 +1,135 @@
+"""LdaModel and LdaMulticore: gensim's own classes, with our training and inference."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from gensim import models
+from gensim.models.callbacks import Callback
+from numpy.typing import NDArray
+
+from lda_fast.compat._shared import draw_seed, fit_variational, model_for, unnormalized
+from lda_fast.compat.gensim.bags import Bag, documents_of, matrix_of
+from lda_fast.estimator import LDA
+
+
+class LdaModel(models.LdaModel):
+    """gensim's LdaModel, with its arguments and methods, trained by lda_fast.
+
+    The arguments that tune gensim's own optimiser have no effect.
+    """
+
+    eta: NDArray[Any]
+
+    def update(
+        self,
+        corpus: Iterable[Bag],
+        chunksize: int | None = None,
+        decay: float | None = None,
+        offset: float | None = None,
+        passes: int | None = None,
+        update_every: int | None = None,
+        eval_every: int | None = None,
+        iterations: int | None = None,
+        gamma_threshold: float | None = None,
+        chunks_as_numpy: bool = False,
+    ) -> None:
+        """Train on the corpus. If the model has been trained, add it, as `LDA.partial_fit` does."""
+        if self.distributed:
+            raise ValueError("distributed=True is not supported; lda_fast uses every local core")
+        passes = self.passes if passes is None else passes
+        if passes == 0 or len(documents := documents_of(corpus, self.num_terms)) == 0:
+            return
+        seed, after_pass = draw_seed(self.random_state), self._after_pass()
+        if self.state.numdocs:
+            model = self._from_state(random_state=seed).partial_fit(documents)
+            self._adopt(model)
+            if after_pass:
+                after_pass(0, model)
+        elif documents.n_tokens:
+            learned = "optimize_beta" if self.optimize_eta else "fixed"
+            model = fit_variational(
+                documents,
+                self.num_topics,
+                passes,
+                after_pass and (lambda number, step: after_pass(number, step.model())),
+                priors="optimize" if self.optimize_alpha else learned,
+                random_state=seed,
+                # A beta for each word is kept even while alpha is learned.
+                **self._settings(by_word=self.optimize_alpha and not self.optimize_eta),
+            )
+            self._adopt(model)
+        self.num_updates += len(documents)
+        self.state.numdocs += len(documents)
+
+    def inference(
+        self, chunk: Iterable[Bag], collect_sstats: bool = False
+    ) -> tuple[NDArray[Any], NDArray[Any] | None]:
+        """Each document's topic counts plus alpha; and on request the topics' word counts."""
+        if self.state is None:  # after `clear`
+            return super().inference(chunk, collect_sstats)  # type: ignore[no-any-return]
+        model = model_for(self, self.expElogbeta, self.alpha, self._from_state)
+        counts = matrix_of(chunk, self.num_terms)
+        gamma = unnormalized(model, counts)
+        if not collect_sstats:
+            return gamma.astype(self.dtype), None
+        sstats = np.zeros((self.num_topics, self.num_terms), self.dtype)
+        counts.sum_duplicates()
+        for d, own in enumerate(gamma):
+            entries = slice(*counts.indptr[d : d + 2])
+            shares = own[:, None] * model.topic_word_[:, counts.indices[entries]]
+            sstats[:, counts.indices[entries]] += shares * (
+                counts.data[entries] / shares.sum(axis=0)
+            )
+        return gamma.astype(self.dtype), sstats
+
+    def diff(self, other: Any, *arguments: Any, **options: Any) -> Any:
+        """As gensim's, and `other` may be a model of gensim's own."""
+        plain = object.__new__(models.LdaModel)
+        vars(plain).update(vars(self))
+        return plain.diff(other, *arguments, **options)
+
+    def _n_jobs(self) -> int | None:
+        return None
+
+    def _settings(self, by_word: bool = False) -> dict[str, Any]:
+        even = not by_word and np.ptp(self.eta) == 0
+        beta = float(self.eta.flat[0]) if even else self.eta
+        return {"alpha": self.alpha, "beta": beta, "n_jobs": self._n_jobs()}
+
+    def _from_state(self, **settings: Any) -> LDA:
+        # EnsembleLda subtracts eta from its topics, which can leave counts below zero.
+        return LDA.from_counts(np.maximum(self.state.sstats, 0), **self._settings(), **settings)
+
+    def _adopt(self, model: LDA) -> None:
+        if self.optimize_alpha:
+            self.alpha = model.alpha_.astype(self.dtype)
+        if self.optimize_eta:
+            self.eta = self.state.eta = np.full(self.eta.shape, model.beta_, self.dtype)
+        self.state.sstats = model.topic_word_counts_.astype(self.dtype)
+        self.sync_state()
+
+    def _after_pass(self) -> Callable[[int, LDA], None] | None:
+        if not self.callbacks:
+            return None
+        callback = Callback(self.callbacks)
+        callback.set_model(self)
+        self.metrics: defaultdict[str, list[Any]] = defaultdict(list)
+
+        def after_pass(number: int, model: LDA) -> None:
+            self._adopt(model)
+            for name, value in callback.on_epoch_end(number).items():
+                self.metrics[name].append(value)
+
+        return after_pass
+
+
+class LdaMulticore(LdaModel, models.LdaMulticore):
+    """gensim's LdaMulticore, with a thread for each of its processes. The result is LdaModel's."""
+
+    def update(self, corpus: Iterable[Bag], chunks_as_numpy: bool = False) -> None:  # type: ignore[override]
+        super().update(corpus)
+
+    def _n_jobs(self) -> int:
+        return int(self.workers) + 1

@@ -1,0 +1,56 @@
+"""Java's ways with regular expressions and numbers."""
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+
+from lda_fast.corpus.splitting import compiled
+
+# In Java these classes hold only ASCII.
+CLASSES = {
+    "s": r" \t\n\x0b\f\r",
+    "d": "0-9",
+    "w": "a-zA-Z0-9_",
+    "p{Space}": r" \t\n\x0b\f\r",
+    "p{Digit}": "0-9",
+    "p{Alpha}": "a-zA-Z",
+    "p{Alnum}": "a-zA-Z0-9",
+    "p{Lower}": "a-z",
+    "p{Upper}": "A-Z",
+    "p{Punct}": r"\x21-\x2f\x3a-\x40\x5b-\x60\x7b-\x7e",
+    "p{Graph}": r"\x21-\x7e",
+}
+ESCAPE = re.compile(r"\\([pP]\{\w+\}|.)")
+
+
+def pattern(java: str) -> Any:
+    """Version 1 of the regex package has Java's nested sets, so a class can stand anywhere."""
+
+    def translated(found: re.Match[str]) -> str:
+        letters = CLASSES.get(found[1][0].lower() + found[1][1:])
+        return found[0] if letters is None else f"[{'^' * found[1][0].isupper()}{letters}]"
+
+    if "(?U)" in java:
+        return compiled("(?V1)" + java.replace("(?U)", ""))
+    return compiled("(?V1)" + ESCAPE.sub(translated, java))
+
+
+def double(value: float) -> str:
+    """As Double.toString."""
+    if 1e-3 <= abs(value) < 1e7 or value == 0:
+        return repr(value)
+    return np.format_float_scientific(value, trim="0", exp_digits=1).replace("e+", "e").upper()
+
+
+def short(value: float) -> str:
+    """With at most five decimals."""
+    return f"{value:.5f}".rstrip("0").rstrip(".")
+
+
+def fixed(value: float, decimals: int = 4) -> str:
+    """As String.format, which rounds a half away from zero."""
+    if not math.isfinite(value):
+        return "NaN" if math.isnan(value) else "Infinity"
+    return f"{value * (1 + 1e-14):.{decimals}f}"
