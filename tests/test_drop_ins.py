@@ -16,7 +16,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from helpers import fixed, summary_of, synthetic, themed, themed_model
+from helpers import fixed, peak_bytes, summary_of, synthetic, themed, themed_model
 from lda_fast import LDA, Gibbs
 from lda_fast.compat import lda
 from lda_fast.compat.gensim import LdaMallet, LdaModel, LdaMulticore, malletmodel2ldamodel
@@ -205,3 +205,34 @@ def test_guided_lda_puts_the_seeded_topics_where_asked():
     expected = model.transform(counts[:3])
     model.purge_extra_matrices()
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).transform(counts[:3]), expected)
+
+
+def test_scikit_learns_topics_can_be_edited_in_place():
+    counts = synthetic()[0]
+    model = LatentDirichletAllocation(5, random_state=0).fit(counts)
+    expected = model.transform(counts)
+    model.components_[:] = model.components_[::-1] / model.components_[::-1].sum(1, keepdims=True)
+    np.testing.assert_allclose(model.transform(counts), expected[:, ::-1], atol=1e-3)
+
+
+def test_large_counts_do_not_become_tokens():
+    counts = np.kron(np.eye(2), np.full((20, 5), 10**7))
+    model = LatentDirichletAllocation(2, random_state=0)
+    assert peak_bytes(lambda: model.fit(counts)) < 20e6
+    assert sorted(model.transform(counts).argmax(axis=1)) == [0] * 20 + [1] * 20
+
+
+def test_gensim_goes_on_from_topics_that_were_put_in_and_takes_a_zero_eta():
+    _, dictionary, corpus = bags()
+    trained = LdaModel(corpus, 3, dictionary, eta=0, random_state=0)
+    model = LdaModel(None, 3, dictionary, random_state=0)
+    model.state.sstats[...] = trained.state.sstats[::-1]
+    model.sync_state()
+    model.update(corpus[:50])
+    np.testing.assert_allclose(model.get_topics(), trained.get_topics()[::-1], atol=0.02)
+
+
+def test_the_mallet_wrapper_skips_words_that_training_never_saw():
+    corpus, words = [[(0, 5), (1, 20)]] * 30 + [[(2, 20)]] * 3, {0: "the", 1: "cat", 2: "dog"}
+    model = LdaMallet(None, corpus, 2, 1, words, iterations=20, remove_stopwords=True)
+    assert model[[(0, 200), (1, 2)]] == model[[(1, 2)]]

@@ -123,6 +123,7 @@ def test_mallet_loads_our_state_and_writes_the_same_files(ours, theirs, threshol
         r"--preserve-case --remove-stopwords TRUE --token-regex '\S+'",
         r"--token-regex '[\p{Alpha}\d]+|\w\W\w' --stoplist-file stop --extra-stopwords more",
         r"--remove-stopwords --extra-stopwords more --stop-pattern-file patterns",
+        r"--token-regex '[a-z--]+|\p{javaUpperCase}+'",
         r"--line-regex '^(\S*) (.*)$' --label 0 --data 2",
     ],
 )
@@ -333,3 +334,33 @@ def test_little_mallet_wrapper_runs_unchanged(tmp_path):
     np.testing.assert_allclose(wrapper.load_topic_distributions(out), proportions[:5], atol=0.1)
     weights = wrapper.load_topic_word_distributions(f"{tmp_path}/mallet.word_weights.3")
     assert max(weights[0], key=weights[0].get) == keys[0][0]
+
+
+def test_a_model_is_written_at_its_intervals_and_at_the_end(ours):
+    ours(
+        "train-topics --input docs.mallet --num-iterations 25 "
+        "--output-model m --output-model-interval 10"
+    )
+    assert sorted(path.name for path in Path().glob("m*")) == ["m", "m.10", "m.20"]
+
+
+def test_links_are_followed_and_files_named_as_mallet_does(ours, theirs):
+    write(Path(), "other/é (1),a&b+c#.txt", "cats purr softly")
+    Path("texts").mkdir()
+    Path("texts/link").symlink_to("../other")
+    for run, name in ((ours, "ours"), (theirs, "theirs")):
+        run(f"import-dir --input texts --output {name} --keep-sequence")
+        run(f"train-topics --input {name} --num-topics 1 --output-doc-topics {name}.txt")
+    assert_same_values("ours.txt", "theirs.txt")
+
+
+def test_the_commands_work_in_a_pipe(ours):
+    program = shutil.which("lda-fast-mallet", path=Path(sys.executable).parent)
+    command = (
+        f"{program} import-file --input - --output - < docs.txt | {program} train-topics --input - "
+        "--num-iterations 5 --output-doc-topics /dev/null --output-topic-keys /dev/stdout"
+    )
+    done = subprocess.run(command, shell=True, capture_output=True, text=True, check=True)
+    assert [line.split("\t")[:2] for line in done.stdout.splitlines()] == [
+        [str(k), "0.5"] for k in range(10)
+    ]

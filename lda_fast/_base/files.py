@@ -6,7 +6,7 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -44,3 +44,13 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def is_device(path: PathLike) -> bool:
+    """Or a pipe: something that can be written to, but not replaced."""
+    return Path(path).is_char_device() or Path(path).is_fifo()
+
+
+def writing(path: PathLike) -> AbstractContextManager[BinaryIO]:
+    """As `replacing`, for what is written from start to end and so can go to a device."""
+    return Path(path).open("wb") if is_device(path) else replacing(path)

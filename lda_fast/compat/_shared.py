@@ -14,14 +14,17 @@ from scipy import sparse
 from lda_fast._base.errors import LDAWarning
 from lda_fast._base.isa import padded
 from lda_fast.corpus import Corpus, Stream
+from lda_fast.corpus.matrix import tokens_from_matrix
 from lda_fast.estimator import LDA, Step
+from lda_fast.priors.records import LEAST_PRIOR
 
 # Passes beyond those asked for: at least the first, and on a small corpus up to the second.
 LEAST_EXTRA, MOST_EXTRA, EXTRA_TOKENS = 3, 100, 3e6
 # Tokens times topics. CVB0 finds better topics than SDM, but takes up to two bytes for each.
 MOST_CELLS = 5e8
+LARGE_COUNT, COLUMNS_WATCHED = 16, 16
 
-_built: "WeakKeyDictionary[object, tuple[object, NDArray[Any], LDA]]" = WeakKeyDictionary()
+_built: "WeakKeyDictionary[object, tuple[object, bytes, LDA]]" = WeakKeyDictionary()
 
 
 @contextmanager
@@ -47,7 +50,7 @@ def fit_variational(
     """`after_pass` sees the last `n_passes`, numbered from 0, as if they were all."""
     method = "cvb0" if corpus.n_tokens * padded(n_topics) <= MOST_CELLS else "sdm"
     if method == "cvb0" and isinstance(corpus, Stream):
-        corpus = Corpus.from_matrix(sparse.vstack([block.to_matrix() for block in corpus.blocks()]))
+        corpus = corpus_of(sparse.vstack([block.to_matrix() for block in corpus.blocks()]))
     n_extra = int(np.clip(math.ceil(EXTRA_TOKENS / corpus.n_tokens), LEAST_EXTRA, MOST_EXTRA))
 
     def observe(step: Step) -> None:
@@ -59,15 +62,39 @@ def fit_variational(
         return model.fit(corpus, callback=observe)
 
 
-def model_for(owner: object, topics: object, alpha: Any, build: Callable[[], LDA]) -> LDA:
-    """Kept until the owner has other topics or another alpha, and never in its own attributes."""
+def corpus_of(counts: Any, as_weights: bool = False) -> Corpus:
+    """Large counts, such as of sequencing reads, stay weights and do not become tokens."""
+    n_entries = counts.nnz if hasattr(counts, "nnz") else np.count_nonzero(counts)
+    large = counts.sum(dtype=np.float64) > LARGE_COUNT * n_entries
+    return Corpus(tokens_from_matrix(counts, None, as_weights or large))
+
+
+def model_for(owner: object, topics: NDArray[Any], alpha: Any, build: Callable[[], LDA]) -> LDA:
+    """Kept outside the owner, until its alpha or `topics` are replaced, or visibly edited."""
+    glimpse = np.append(topics[:, :: topics.shape[1] // COLUMNS_WATCHED + 1], alpha).tobytes()
     known = _built.get(owner)
-    if known is None or known[0] is not topics or not np.array_equal(known[1], alpha):
-        known = _built[owner] = topics, np.array(alpha), build()
+    if known is None or known[0] is not topics or known[1] != glimpse:
+        known = _built[owner] = topics, glimpse, build()
     return known[2]
 
 
-def unnormalized(model: LDA, counts: Any) -> NDArray[np.float64]:
-    """Each document's expected topic counts, plus alpha."""
-    lengths = np.asarray(counts.sum(axis=1), np.float64).reshape(-1, 1)
-    return np.asarray(model.transform(counts) * (lengths + model.alpha_.sum()))
+def model_of_topics(owner: object, topics: NDArray[Any], alpha: Any) -> LDA:
+    """Each row of `topics` is in proportion to a topic's probabilities, with the prior included."""
+
+    def build() -> LDA:
+        counts = topics * (topics.shape[1] / topics.sum(axis=1, keepdims=True, dtype=np.float64))
+        return LDA.from_counts(counts, alpha=positive(alpha), beta=LEAST_PRIOR)
+
+    return model_for(owner, topics, alpha, build)
+
+
+def positive(prior: Any) -> Any:
+    """The originals allow 0."""
+    return np.maximum(np.asarray(prior, np.float64), LEAST_PRIOR)
+
+
+def infer(model: LDA, counts: Any, normalize: bool = True) -> NDArray[np.float64]:
+    """Unless normalised, each document's expected topic counts, plus alpha."""
+    corpus = corpus_of(counts, as_weights=True)
+    scale = 1 if normalize else corpus.tokens.doc_totals()[:, None] + model.alpha_.sum()
+    return np.asarray(model.transform(corpus) * scale)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,11 +11,10 @@ from scipy import sparse
 
 from lda_fast import estimator
 from lda_fast._base.errors import check_integer, check_number
-from lda_fast.compat._shared import draw_seed, model_for, without_notes_on_empty_rows
+from lda_fast.compat._shared import draw_seed, model_of_topics, without_notes_on_empty_rows
 from lda_fast.corpus import Corpus
 from lda_fast.engines import Gibbs
 from lda_fast.evaluation.assignment import Assignment
-from lda_fast.priors.records import LEAST_PRIOR
 
 logger = logging.getLogger("lda")
 
@@ -54,12 +54,10 @@ class LDA:
 
     def transform(self, X: Any, max_iter: int = 20, tol: float = 1e-16) -> NDArray[np.float64]:
         """Each row is iterated until it settles, whatever `max_iter` and `tol` say."""
-
-        def build() -> estimator.LDA:
-            counts = self.components_ * self.components_.shape[1]  # the prior is in them already
-            return estimator.LDA.from_counts(counts, alpha=self.alpha, beta=LEAST_PRIOR)
-
-        return model_for(self, self.components_, self.alpha, build).transform(_corpus(X))
+        corpus, n_words = _corpus(X), self.components_.shape[1]
+        if corpus.n_words < n_words:  # as when a file of counts lacks the last words
+            corpus = Corpus(replace(corpus.tokens, n_words=n_words))
+        return model_of_topics(self, self.components_, self.alpha).transform(corpus)
 
     def loglikelihood(self) -> float:
         """The joint log probability of the words and their last topics."""
@@ -76,7 +74,8 @@ class LDA:
         )
 
     def _fit(self, corpus: Corpus, seed: int, init: Any) -> Self:
-        method = Gibbs(record_interval=self.refresh)
+        refresh = round(check_number("refresh", self.refresh, 1, 1e18))
+        method = Gibbs(record_interval=refresh)
         priors: dict[str, Any] = {"alpha": self.alpha, "beta": self.eta, "priors": "fixed"}
         model = estimator.LDA(
             self.n_topics,
@@ -90,7 +89,7 @@ class LDA:
         )
 
         def log(step: estimator.Step) -> None:
-            if step.iteration % self.refresh == 0:
+            if step.iteration % refresh == 0:
                 logger.info("<%d> log likelihood: %.0f", step.iteration, step.log_likelihood)
 
         with without_notes_on_empty_rows():
@@ -163,4 +162,7 @@ def _corpus(X: Any) -> Corpus:
     is_sparse = sparse.issparse(X)
     if is_sparse and X.dtype.kind == "f":
         raise ValueError("a sparse matrix must hold integers; convert it with astype(int)")
-    return Corpus.from_matrix(X if is_sparse else np.atleast_2d(X))
+    corpus = Corpus.from_matrix(X if is_sparse else np.atleast_2d(X))
+    if corpus.tokens.weights is not None:
+        raise ValueError("X must hold whole counts; lda_fast.compat.sklearn takes weights")
+    return corpus

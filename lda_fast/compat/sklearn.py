@@ -8,10 +8,16 @@ import scipy
 from numpy.typing import NDArray
 
 from lda_fast._base.extras import needing
-from lda_fast.compat._shared import draw_seed, fit_variational, model_for, unnormalized
+from lda_fast.compat._shared import (
+    corpus_of,
+    draw_seed,
+    fit_variational,
+    infer,
+    model_of_topics,
+    positive,
+)
 from lda_fast.corpus import Corpus
 from lda_fast.estimator import LDA, Step
-from lda_fast.priors.records import LEAST_PRIOR
 
 with needing("sklearn", "lda_fast.compat.sklearn"):
     from joblib import effective_n_jobs
@@ -36,7 +42,7 @@ class LatentDirichletAllocation(decomposition.LatentDirichletAllocation):
 
     def fit(self, X: Any, y: object = None) -> Self:
         X = self._start(X)
-        corpus = Corpus.from_matrix(X)
+        corpus = corpus_of(X)
 
         def report(number: int, step: Step) -> None:
             line = f"iteration: {number + 1} of max_iter: {self.max_iter}"
@@ -47,7 +53,7 @@ class LatentDirichletAllocation(decomposition.LatentDirichletAllocation):
         self._learn(corpus, X.dtype, self.max_iter, report if self.verbose else None)
         self.n_iter_ = self.max_iter
         self.n_batch_iter_ += self.max_iter
-        self.bound_ = self._perplexity(X)
+        self.bound_ = self._perplexity(corpus)
         return self
 
     def partial_fit(self, X: Any, y: object = None) -> Self:
@@ -57,13 +63,12 @@ class LatentDirichletAllocation(decomposition.LatentDirichletAllocation):
         else:
             X = self._start(X)
             self._tokens_seen = 0.0
-        corpus, seen = Corpus.from_matrix(X), self._tokens_seen
+        corpus, seen = corpus_of(X), self._tokens_seen
         if seen == 0:
             self._learn(corpus, X.dtype, 1, None)
         else:
-            model = self._from_components(
-                tokens_seen=seen, random_state=draw_seed(self.random_state_)
-            )
+            counts = np.maximum(self.components_ - self.topic_word_prior_, 0)
+            model = LDA.from_counts(counts, tokens_seen=seen, **self._settings())
             self._keep(model.partial_fit(corpus).topic_word_counts_, self.components_.dtype)
         self._tokens_seen = None if seen is None else seen + corpus.total_weight
         self.n_batch_iter_ += 1
@@ -71,21 +76,19 @@ class LatentDirichletAllocation(decomposition.LatentDirichletAllocation):
 
     def transform(self, X: Any, *, normalize: bool = True) -> NDArray[Any]:
         X = self._checked(X, "transform")
-        model = self._model()
-        return np.asarray(model.transform(X) if normalize else unnormalized(model, X), X.dtype)
+        return infer(self._model(), X, normalize).astype(X.dtype, copy=False)
 
     def score(self, X: Any, y: object = None) -> float:
         """The log probability of a held-out token, times the number of tokens in X."""
         X = self._checked(X, "score")
-        return -math.log(self._perplexity(X)) * float(X.sum(dtype=np.float64))
+        return -math.log(self._perplexity(corpus_of(X))) * float(X.sum(dtype=np.float64))
 
     def perplexity(self, X: Any, sub_sampling: bool = False) -> float:
         """Of a random half of each document, given the other half. It is exp(-score / X.sum())."""
-        return self._perplexity(self._checked(X, "perplexity"))
+        return self._perplexity(corpus_of(self._checked(X, "perplexity")))
 
-    def _perplexity(self, X: Any) -> float:
-        corpus = Corpus.from_matrix(X)
-        return self._model().perplexity(corpus) if corpus.n_tokens else float(X.shape[1])
+    def _perplexity(self, corpus: Corpus) -> float:
+        return self._model().perplexity(corpus) if corpus.n_tokens else float(corpus.n_words)
 
     def _checked(self, X: Any, method: str, reset: bool = False) -> Any:
         if not reset:
@@ -106,10 +109,9 @@ class LatentDirichletAllocation(decomposition.LatentDirichletAllocation):
         return X
 
     def _learn(self, corpus: Corpus, dtype: Any, n_passes: int, after_pass: Any) -> None:
-        counts, seed = np.zeros((self.n_components, corpus.n_words)), draw_seed(self.random_state_)
+        counts = np.zeros((self.n_components, corpus.n_words))
         if corpus.n_tokens:
-            settings = {"priors": "fixed", "random_state": seed, **self._settings()}
-            model = fit_variational(corpus, self.n_components, n_passes, after_pass, **settings)
+            model = fit_variational(corpus, len(counts), n_passes, after_pass, **self._settings())
             counts = model.topic_word_counts_
         self._keep(counts, dtype)
 
@@ -122,16 +124,15 @@ class LatentDirichletAllocation(decomposition.LatentDirichletAllocation):
         )
 
     def _settings(self) -> dict[str, Any]:
-        """scikit-learn allows a prior of 0."""
-        priors = {"alpha": self.doc_topic_prior_, "beta": self.topic_word_prior_}
-        positive = {name: np.maximum(prior, LEAST_PRIOR) for name, prior in priors.items()}
-        return positive | {"n_jobs": effective_n_jobs(self.n_jobs)}
-
-    def _from_components(self, **settings: Any) -> LDA:
-        counts = np.maximum(self.components_ - self.topic_word_prior_, 0)
-        return LDA.from_counts(counts, **self._settings(), **settings)
+        return {
+            "alpha": positive(self.doc_topic_prior_),
+            "beta": positive(self.topic_word_prior_),
+            "priors": "fixed",
+            "n_jobs": effective_n_jobs(self.n_jobs),
+            "random_state": draw_seed(self.random_state_),
+        }
 
     def _model(self) -> LDA:
-        model = model_for(self, self.components_, self.doc_topic_prior_, self._from_components)
+        model = model_of_topics(self, self.components_, self.doc_topic_prior_)
         model.n_jobs = effective_n_jobs(self.n_jobs)
         return model

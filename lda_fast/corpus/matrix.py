@@ -17,10 +17,12 @@ Vocabulary = Iterable[str] | Mapping[str, int] | Mapping[int, str]
 LEAST_WEIGHT = 1e-12  # anything less counts as zero, so that no ratio of weights can overflow
 
 
-def tokens_from_matrix(matrix: Any, vocabulary: Vocabulary | None) -> Tokens:
+def tokens_from_matrix(
+    matrix: Any, vocabulary: Vocabulary | None, as_weights: bool = False
+) -> Tokens:
     """A document's tokens are its words in column order, each repeated by its count.
 
-    If any count is not whole, each word is instead listed once, with its weight.
+    With `as_weights`, or if any count is not whole, each word is listed once, with its weight.
     """
     columns = [str(label) for label in getattr(matrix, "columns", ())]
     if vocabulary is None and columns != [str(w) for w in range(len(columns))]:
@@ -35,6 +37,7 @@ def tokens_from_matrix(matrix: Any, vocabulary: Vocabulary | None) -> Tokens:
 
     ranges = row_ranges(counts.indptr)
     whole = all([_check_values(counts, *rows) for rows in ranges])  # noqa: C419 (check them all)
+    whole &= not as_weights
     lengths = row_sums(counts.data, counts.indptr, np.float64)  # floats, so that none overflows
     n_tokens = lengths.sum() if whole else counts.nnz
     # Training needs 10 more bytes a token, so a corpus without room for them is of no use.

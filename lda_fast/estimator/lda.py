@@ -280,7 +280,9 @@ class LDA(Scores, Tables):
             fingerprint=None,
             vocabulary=words,
             tokenizer=None,
-            tokens_seen=tokens_seen and check_number("tokens_seen", tokens_seen, 1e-30, 1e30),
+            tokens_seen=None
+            if tokens_seen is None
+            else check_number("tokens_seen", tokens_seen, 1e-30, 1e30),
         )
         return estimator._hold(model)
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from lda_fast.cli.mallet.syntax import Command, file, flag, number
+from lda_fast._base.errors import warn
+from lda_fast.cli.mallet.syntax import Command, check_files, file, flag, number
 from lda_fast.cli.options import together
-from lda_fast.cli.output import check_outputs
 from lda_fast.compat.mallet.importing import LINE_REGEX, import_files, import_lines
 from lda_fast.compat.mallet.instances import TOKEN_REGEX, Instances, Pipe, standard_stop_words
 from lda_fast.corpus.readers.folder import files_in
@@ -33,7 +33,7 @@ pipe_options = together(
 
 def _pipe(inputs: list[Path], options: dict[str, Any]) -> tuple[Pipe, tuple[str, ...]]:
     """And the words that have their ids already."""
-    check_outputs({"--output": options["output"]}, [*inputs, *(options[name] for name in LISTS)])
+    check_files({"--output": options["output"]}, [*inputs, *(options[name] for name in LISTS)])
     try:
         codecs.lookup(options["encoding"])
     except LookupError as error:
@@ -45,6 +45,9 @@ def _pipe(inputs: list[Path], options: dict[str, Any]) -> tuple[Pipe, tuple[str,
         list(read_lines(options[name], options["encoding"])) if options[name] else []
         for name in LISTS
     )
+    if extra and not (options["remove_stopwords"] or options["stoplist_file"]):
+        warn("As in MALLET, --extra-stopwords needs --remove-stopwords or --stoplist-file to act.")
+        extra = []
     standard = options["remove_stopwords"] and not options["stoplist_file"]
     words = set(" ".join(own + extra).split()) | (standard_stop_words() if standard else set())
     pipe = Pipe(
@@ -82,5 +85,7 @@ def import_dir(input: tuple[Path, ...], **options: Any) -> None:
         if not folder.is_dir():
             raise ValueError(f"{folder} is not a folder")
     files = [own for folder in input for own in files_in(folder)]
+    if not files:
+        raise ValueError(f"there are no files in {', '.join(map(str, input))}")
     pipe, known = _pipe(files, options)
     import_files(files, options["encoding"], pipe, known).save(options["output"])

@@ -5,12 +5,11 @@ from pathlib import Path
 
 import click
 
-from lda_fast import LDA, Corpus
-from lda_fast.cli.mallet.syntax import Command, doc_topics_options, file, flag, number
+from lda_fast import LDA, Corpus, ModelFileError
+from lda_fast.cli.mallet.syntax import Command, check_files, doc_topics_options, file, flag, number
 from lda_fast.cli.options import together
-from lda_fast.cli.output import check_outputs
 from lda_fast.compat.mallet import java, reports
-from lda_fast.compat.mallet.instances import Instances, refuse_java
+from lda_fast.compat.mallet.instances import Instances, first_bytes, refuse_java
 
 NOT_NEEDED = "Not needed: no chain is run for a document's proportions."
 chain_options = together(
@@ -22,8 +21,14 @@ chain_options = together(
 
 def _open(model_file: Path, input: Path) -> tuple[LDA, Instances, Corpus]:
     """Words that training never saw are skipped, as a matter of course."""
-    refuse_java(model_file)
-    model, instances = LDA.load(model_file), Instances.load(input)[0]
+    refuse_java(model_file, first_bytes(model_file))
+    try:
+        model = LDA.load(model_file)
+    except ModelFileError as error:
+        raise ValueError(
+            f"{error}. Write one with --inferencer-filename or --evaluator-filename"
+        ) from error
+    instances = Instances.load(input)[0]
     documents = Corpus(instances.tokens, unpruned=instances.tokens)
     return (
         model,
@@ -48,7 +53,7 @@ def infer_topics(
     **_chain: int,
 ) -> None:
     """Write the topic proportions of new documents."""
-    check_outputs({"--output-doc-topics": output_doc_topics}, [inferencer, input])
+    check_files({"--output-doc-topics": output_doc_topics}, [inferencer, input])
     model, instances, corpus = _open(inferencer, input)
     blocks = [model.transform(corpus)]
     lines = reports.doc_topics(
@@ -77,9 +82,8 @@ def evaluate_topics(
     **_chain: int,
 ) -> None:
     """Estimate the log probability of new documents, left to right."""
-    total_file = None if str(output_prob) == "-" else output_prob
-    outputs = {"--output-prob": total_file, "--output-doc-probs": output_doc_probs}
-    check_outputs(outputs, [evaluator, input])
+    outputs = {"--output-prob": output_prob, "--output-doc-probs": output_doc_probs}
+    check_files(outputs, [evaluator, input])
     model, _, corpus = _open(evaluator, input)
     seed = secrets.randbits(32) if random_seed == -1 else random_seed % 2**64
     scores = model.log_likelihood(
@@ -87,8 +91,4 @@ def evaluate_topics(
     ).tolist()
     if output_doc_probs:
         reports.write(output_doc_probs, (f"{java.double(score)}\n" for score in scores))
-    total = java.double(float(sum(scores)))
-    if total_file:
-        reports.write(total_file, [f"{total}\n"])
-    else:
-        click.echo(total)
+    reports.write(output_prob, [f"{java.double(float(sum(scores)))}\n"])

@@ -6,7 +6,10 @@ from typing import Any
 
 import click
 
+from lda_fast._base.files import is_device
 from lda_fast.cli.options import PATH, Decorator
+from lda_fast.cli.output import check_outputs
+from lda_fast.compat.mallet.instances import STANDARD
 from lda_fast.corpus.readers.lines import read_lines
 
 # Each of these options of MALLET's is refused, unless it has the value that does nothing.
@@ -27,6 +30,9 @@ PROPERTY = re.compile(r"\s*([^#!=:\s][^=:\s]*)\s*[=:]?\s*(.*?)\s*")
 
 class Command(click.Command):
     """An option takes all the words up to the next, and --config names a file of more options."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        formatter.write("\n--config FILE reads more options from lines such as: num-topics = 20\n")
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         plain = []
@@ -57,6 +63,16 @@ def _grouped(words: list[str]) -> list[tuple[str, list[str]]]:
 def _properties(file: Path) -> list[tuple[str, list[str]]]:
     lines = filter(None, map(PROPERTY.fullmatch, read_lines(file, "utf-8")))
     return [(f"--{line[1]}", line[2].replace("\\\\", "\\").split()) for line in lines]
+
+
+def check_files(outputs: dict[str, Path | None], inputs: list[Path | None]) -> None:
+    """MALLET's scripts also write to /dev/null, pipes and -."""
+    files = {
+        name: path
+        for name, path in outputs.items()
+        if path and path != STANDARD and not is_device(path)
+    }
+    check_outputs(files, [path for path in inputs if path != STANDARD])
 
 
 def flag(name: str, help: str) -> Decorator:

@@ -11,9 +11,9 @@ import numpy as np
 
 from lda_fast import Step
 from lda_fast._base.threads import count_threads
-from lda_fast.cli.mallet.syntax import Command, doc_topics_options, file, flag, number
+from lda_fast.cli.mallet.syntax import Command, check_files, doc_topics_options, file, flag, number
 from lda_fast.cli.options import together
-from lda_fast.cli.output import check_outputs, note
+from lda_fast.cli.output import note
 from lda_fast.compat.mallet import java, reports, xml_reports
 from lda_fast.compat.mallet.instances import Instances
 from lda_fast.compat.mallet.state import State, check_words
@@ -88,7 +88,7 @@ def _option(name: str) -> str:
 @file("--output-state", "Each token's topic, gzipped.")
 @number("--output-state-interval", 0, "Write it this often instead, as NAME.ITERATION.")
 @file("--output-model", "The documents and their topics, for --input-model.")
-@number("--output-model-interval", 0, "Write it this often instead, as NAME.ITERATION.")
+@number("--output-model-interval", 0, "Also write it this often, as NAME.ITERATION.")
 @file("--inferencer-filename", "For infer-topics. It is an ordinary lda_fast model.")
 @file("--evaluator-filename", "For evaluate-topics. Likewise.")
 @together(*(file(_option(name), help) for name, (help, _) in REPORTS.items()), *doc_topics_options)
@@ -96,7 +96,7 @@ def train_topics(**options: Any) -> None:
     """Train a topic model by Gibbs sampling."""
     started = time.perf_counter()
     outputs = {_option(name): options[name] for name in (*SNAPSHOTS, *MODELS, *REPORTS)}
-    check_outputs(outputs, [options["input"]])  # a state or model may be trained on in place
+    check_files(outputs, [options["input"]])  # a state or model may be trained on in place
     start = _start(options)
     instances = start.instances if isinstance(start, State) else start
     if options["output_state"]:
@@ -110,9 +110,10 @@ def train_topics(**options: Any) -> None:
     if not options["no_inference"]:
         note(f"\nTotal time: {_duration(time.perf_counter() - started)}")
 
-    for name, write in SNAPSHOTS.items():
-        if options[name] and not options[f"{name}_interval"]:
-            write(state, options[name])
+    if options["output_state"] and not options["output_state_interval"]:
+        state.write(options["output_state"])
+    if options["output_model"]:
+        state.save(options["output_model"])
     for path in filter(None, map(options.get, MODELS)):
         state.model().save(path)
     for name, (_, lines) in REPORTS.items():

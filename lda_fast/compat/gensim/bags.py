@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from lda_fast._base.arrays import starts_of
+from lda_fast.compat._shared import corpus_of
 from lda_fast.corpus import Corpus, Stream
 
 Bag = Iterable[tuple[int, float]]
@@ -45,5 +46,5 @@ def blocks_of(bags: Iterable[Bag], n_words: int) -> Iterator[Any]:
 def documents_of(bags: Iterable[Bag], n_words: int) -> Corpus | Stream:
     """Only a corpus that is in memory already is kept there."""
     if isinstance(bags, list | tuple):
-        return Corpus.from_matrix(matrix_of(bags, n_words))
+        return corpus_of(matrix_of(bags, n_words))
     return Stream(blocks_of(bags, n_words))

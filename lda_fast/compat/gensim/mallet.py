@@ -15,7 +15,7 @@ from scipy import sparse
 
 from lda_fast._base.arrays import largest
 from lda_fast._base.threads import count_threads
-from lda_fast.compat._shared import model_for
+from lda_fast.compat._shared import infer, model_for
 from lda_fast.compat.gensim.bags import Bag, blocks_of, matrix_of
 from lda_fast.compat.gensim.models import LdaModel
 from lda_fast.compat.mallet import reports
@@ -69,6 +69,8 @@ class LdaMallet(utils.SaveLoad, BaseTopicModel):
     def train(self, corpus: Iterable[Bag]) -> None:
         blocks = [matrix_of([], self.num_terms), *blocks_of(corpus, self.num_terms)]
         tokens = Corpus.from_matrix(sparse.vstack(blocks, "csr")).tokens
+        if tokens.weights is not None:
+            raise ValueError("LdaMallet needs whole counts; LdaModel takes weights such as TF-IDF")
         if self.remove_stopwords:
             stopped = standard_stop_words()
             kept = np.array([word.lower() not in stopped for word in self._words()], bool)
@@ -86,11 +88,11 @@ class LdaMallet(utils.SaveLoad, BaseTopicModel):
         self._tokens, self._topics = (tokens.words, tokens.doc_starts), state.topics
         self.alpha, self.beta = state.alpha, state.beta
         self.word_topics = self.wordtopics = state.topic_word.toarray()
+        self._seen = self.word_topics.any(axis=0)
 
     def __getitem__(self, bow: Any, iterations: int = 100) -> Topics | list[Topics]:
         is_corpus, corpus = utils.is_corpus(bow)
-        counts = matrix_of(corpus if is_corpus else [bow], self.num_terms)
-        rows = list(map(self._pairs, self._model().transform(counts)))
+        rows = list(map(self._pairs, self._infer(corpus if is_corpus else [bow], normalize=True)))
         return rows if is_corpus else rows[0]
 
     def load_document_topics(self) -> Iterator[Topics]:
@@ -139,7 +141,9 @@ class LdaMallet(utils.SaveLoad, BaseTopicModel):
 
     def inference(self, chunk: Iterable[Bag], collect_sstats: bool = False) -> Any:
         """This and `state` let pyLDAvis take the model as it is."""
-        return malletmodel2ldamodel(self).inference(chunk, collect_sstats)
+        if collect_sstats:
+            return malletmodel2ldamodel(self).inference(chunk, collect_sstats)
+        return self._infer(chunk, normalize=False), None
 
     @property
     def state(self) -> Any:
@@ -196,11 +200,15 @@ class LdaMallet(utils.SaveLoad, BaseTopicModel):
         instances = self._instances(Tokens(*self._tokens, self.num_terms, None))
         return State.of(instances, self._topics, self.alpha, self.beta)
 
-    def _model(self) -> LDA:
+    def _infer(self, bags: Iterable[Bag], normalize: bool) -> NDArray[np.float64]:
+        """As in MALLET, words that training never saw are skipped."""
+
         def build() -> LDA:
             return LDA.from_counts(self.word_topics, alpha=self.alpha, beta=self.beta)
 
-        return model_for(self, self.word_topics, self.alpha, build)
+        counts = matrix_of(bags, self.num_terms)
+        counts.data *= self._seen[counts.indices]
+        return infer(model_for(self, self.word_topics, self.alpha, build), counts, normalize)
 
     def _pairs(self, proportions: NDArray[np.float64]) -> Topics:
         return _shares(dict(enumerate(proportions.tolist())), max(self.topic_threshold, 1e-6), True)

@@ -9,7 +9,7 @@ from gensim import models
 from gensim.models.callbacks import Callback
 from numpy.typing import NDArray
 
-from lda_fast.compat._shared import draw_seed, fit_variational, model_for, unnormalized
+from lda_fast.compat._shared import draw_seed, fit_variational, infer, model_for, positive
 from lda_fast.compat.gensim.bags import Bag, documents_of, matrix_of
 from lda_fast.estimator import LDA
 
@@ -21,6 +21,7 @@ class LdaModel(models.LdaModel):
     """
 
     eta: NDArray[Any]
+    _has_topics = False
 
     def update(
         self,
@@ -42,7 +43,7 @@ class LdaModel(models.LdaModel):
         if passes == 0 or len(documents := documents_of(corpus, self.num_terms)) == 0:
             return
         seed, after_pass = draw_seed(self.random_state), self._after_pass()
-        if self.state.numdocs:
+        if self.state.numdocs or self._has_topics:
             model = self._from_state(random_state=seed).partial_fit(documents)
             self._adopt(model)
             if after_pass:
@@ -71,7 +72,7 @@ class LdaModel(models.LdaModel):
             return super().inference(chunk, collect_sstats)  # type: ignore[no-any-return]
         model = model_for(self, self.expElogbeta, self.alpha, self._from_state)
         counts = matrix_of(chunk, self.num_terms)
-        gamma = unnormalized(model, counts)
+        gamma = infer(model, counts, normalize=False)
         if not collect_sstats:
             return gamma.astype(self.dtype), None
         sstats = np.zeros((self.num_topics, self.num_terms), self.dtype)
@@ -83,6 +84,11 @@ class LdaModel(models.LdaModel):
                 counts.data[entries] / shares.sum(axis=0)
             )
         return gamma.astype(self.dtype), sstats
+
+    def sync_state(self, current_Elogbeta: Any = None) -> None:
+        """As gensim's. Topics that were put into the state are from then on trained further."""
+        super().sync_state(current_Elogbeta)
+        self._has_topics = True
 
     def diff(self, other: Any, *arguments: Any, **options: Any) -> Any:
         """As gensim's, and `other` may be a model of gensim's own."""
@@ -96,7 +102,7 @@ class LdaModel(models.LdaModel):
     def _settings(self, by_word: bool = False) -> dict[str, Any]:
         even = not by_word and np.ptp(self.eta) == 0
         beta = float(self.eta.flat[0]) if even else self.eta
-        return {"alpha": self.alpha, "beta": beta, "n_jobs": self._n_jobs()}
+        return {"alpha": positive(self.alpha), "beta": positive(beta), "n_jobs": self._n_jobs()}
 
     def _from_state(self, **settings: Any) -> LDA:
         # EnsembleLda subtracts eta from its topics, which can leave counts below zero.

@@ -35,7 +35,7 @@ def import_files(
     files: Sequence[Path], encoding: str, pipe: Pipe, known: tuple[str, ...]
 ) -> Instances:
     texts = _noting_bad_bytes(file.read_text(encoding, "replace") for file in files)
-    names = [file.absolute().as_uri().replace("file://", "file:", 1) for file in files]
+    names = list(map(java.uri, files))
     return Instances(pipe.split(texts, known), names, list(map(str, files)), pipe)
 
 

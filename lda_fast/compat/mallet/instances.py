@@ -1,17 +1,20 @@
 """Imported documents, and the pipe that split them, in place of MALLET's InstanceList."""
 
 import dataclasses
+import io
+import sys
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lda_fast._base.errors import check_integer
-from lda_fast._base.files import replacing
+from lda_fast._base.files import writing
 from lda_fast.compat.mallet import java
 from lda_fast.corpus.matrix import check_vocabulary
 from lda_fast.corpus.tokens import Tokens
@@ -19,6 +22,7 @@ from lda_fast.model.archive import UNREADABLE, Archive, write_archive
 
 TOKEN_REGEX = r"\p{L}[\p{L}\p{P}]+\p{L}"
 FORMAT, FORMAT_VERSION = "lda_fast instances", 1
+STANDARD = Path("-")  # input or output
 JAVA_SERIALIZATION = b"\xac\xed\x00\x05"
 
 
@@ -27,14 +31,21 @@ def standard_stop_words() -> frozenset[str]:
     return frozenset(files(__package__).joinpath("smart.txt").read_text("utf-8").split())
 
 
-def refuse_java(path: Path) -> None:
+def output(path: Path) -> AbstractContextManager[BinaryIO]:
+    return nullcontext(sys.stdout.buffer) if path == STANDARD else writing(path)
+
+
+def first_bytes(path: Path) -> bytes:
     with path.open("rb") as file:
-        if file.read(4) == JAVA_SERIALIZATION:
-            raise ValueError(
-                f"{path} was written by MALLET itself, in Java's own format. Import the texts "
-                "again with this program; a trained model comes across by --output-state and "
-                "--input-state"
-            )
+        return file.read(len(JAVA_SERIALIZATION))
+
+
+def refuse_java(path: Path, content: bytes) -> None:
+    if content.startswith(JAVA_SERIALIZATION):
+        raise ValueError(
+            f"{path} was written by MALLET itself, in Java's own format. Import the texts again "
+            "with this program; a trained model comes across by --output-state and --input-state"
+        )
 
 
 @dataclass(frozen=True)
@@ -98,20 +109,21 @@ class Instances:
             "doc_starts": self.tokens.doc_starts,
             **more,
         }
-        with replacing(path) as file:
-            write_archive(file, meta, arrays)
+        write_archive(content := io.BytesIO(), meta, arrays)
+        with output(path) as file:
+            file.write(content.getbuffer())
 
     @classmethod
     def load(cls, path: Path) -> tuple[Self, dict[str, NDArray[Any]]]:
         """Also any further arrays that were saved with them."""
-        refuse_java(path)
-        with path.open("rb") as file:
-            try:
-                return cls._from(Archive(file))
-            except UNREADABLE as error:
-                raise ValueError(
-                    f"{path} is damaged, or not a file of import-file or import-dir: {error}"
-                ) from error
+        content = sys.stdin.buffer.read() if path == STANDARD else path.read_bytes()
+        refuse_java(path, content)
+        try:
+            return cls._from(Archive(io.BytesIO(content)))
+        except UNREADABLE as error:
+            raise ValueError(
+                f"{path} is damaged, or not a file of import-file or import-dir: {error}"
+            ) from error
 
     @classmethod
     def _from(cls, archive: Archive) -> tuple[Self, dict[str, NDArray[Any]]]:

@@ -1,14 +1,16 @@
-"""Java's ways with regular expressions and numbers."""
+"""Java's ways with regular expressions, numbers and file names."""
 
 import math
 import re
+from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 
 from lda_fast.corpus.splitting import compiled
 
-# In Java these classes hold only ASCII.
+# In Java most of these classes hold only ASCII.
 CLASSES = {
     "s": r" \t\n\x0b\f\r",
     "d": "0-9",
@@ -20,6 +22,8 @@ CLASSES = {
     "p{Lower}": "a-z",
     "p{Upper}": "A-Z",
     "p{Punct}": r"\x21-\x2f\x3a-\x40\x5b-\x60\x7b-\x7e",
+    "p{javaLowerCase}": r"\p{Ll}",
+    "p{javaUpperCase}": r"\p{Lu}",
     "p{Graph}": r"\x21-\x7e",
 }
 ESCAPE = re.compile(r"\\([pP]\{\w+\}|.)")
@@ -34,7 +38,17 @@ def pattern(java: str) -> Any:
 
     if "(?U)" in java:
         return compiled("(?V1)" + java.replace("(?U)", ""))
-    return compiled("(?V1)" + ESCAPE.sub(translated, java))
+    return compiled("(?V1)" + ESCAPE.sub(translated, java.replace("--", r"-\-")))
+
+
+def uri(file: Path) -> str:
+    """As File.toURI, which quotes no letter of any script."""
+    path = file.absolute().as_posix()
+    quoted = (
+        c if c.isprintable() and not c.isascii() else quote(c, "!'()*,;:$&+=/@", errors="replace")
+        for c in path
+    )
+    return "file:" + "/" * (not path.startswith("/")) + "".join(quoted)
 
 
 def double(value: float) -> str:

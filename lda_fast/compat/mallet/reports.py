@@ -9,16 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_fast._base.arrays import largest
-from lda_fast._base.files import replacing
 from lda_fast.compat.mallet import java
-from lda_fast.compat.mallet.instances import Instances
+from lda_fast.compat.mallet.instances import Instances, output
 from lda_fast.compat.mallet.state import State
 
 DOC_SMOOTHING = 10  # in place of alpha, which keeps short documents out of the top ones
 
 
 def write(path: Path, lines: Iterable[str]) -> None:
-    with replacing(path) as file:
+    with output(path) as file:
         file.writelines(line.encode(errors="replace") for line in lines)
 
 

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_fast._base.arrays import PIECE, all_below, places_among, starts_of
-from lda_fast._base.files import PathLike, replacing
+from lda_fast._base.files import PathLike
 from lda_fast._base.memory import require_memory
 from lda_fast.compat._shared import without_notes_on_empty_rows
 from lda_fast.compat.mallet import java
-from lda_fast.compat.mallet.instances import Instances, Pipe, refuse_java
+from lda_fast.compat.mallet.instances import Instances, Pipe, first_bytes, output, refuse_java
 from lda_fast.corpus import Corpus, Documents
 from lda_fast.corpus.matrix import check_vocabulary
 from lda_fast.corpus.readers.lines import read_lines
@@ -73,7 +73,7 @@ class State(Assignment):
         cells = [f"{w} {word}" for w, word in enumerate(self.instances.vocabulary)]
         alpha = "".join(f"{java.double(value)} " for value in self.alpha.tolist())
         sources = self.instances.sources
-        with replacing(path) as raw, gzip.GzipFile("", "wb", 1, raw, mtime=0) as file:
+        with output(path) as raw, gzip.GzipFile("", "wb", 1, raw, mtime=0) as file:
             file.write(b"#doc source pos typeindex type topic\n")
             file.write(f"#alpha : {alpha}\n#beta : {java.double(self.beta)}\n".encode())
             for d, (start, end) in enumerate(pairwise(self.tokens.doc_starts.tolist())):
@@ -87,9 +87,8 @@ class State(Assignment):
     @classmethod
     def read(cls, path: Path) -> Self:
         """The words have the file's ids where it has no gaps, and the documents its numbers."""
-        refuse_java(path)
-        with path.open("rb") as file:
-            lines = enumerate(read_lines(path, "utf-8", zipped=file.read(2) == GZIP), 1)
+        refuse_java(path, start := first_bytes(path))
+        lines = enumerate(read_lines(path, "utf-8", zipped=start.startswith(GZIP)), 1)
         header = [line.partition(":") for _, line in islice(lines, 3)]
         docs, words, topics, names = array("q"), array("q"), array("q"), dict[int, str]()
         number, line = 2, ""

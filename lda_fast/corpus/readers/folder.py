@@ -1,5 +1,6 @@
 """A folder of text files, each one document."""
 
+import os
 from collections import Counter
 from pathlib import Path
 
@@ -12,12 +13,17 @@ TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".rst", ".tex", ".eml")
 
 def files_in(folder: Path) -> list[Path]:
     """At any depth, in the same order on every system, and without the hidden ones."""
-    found = {path.relative_to(folder).parts: path for path in folder.rglob("*") if path.is_file()}
-    return [
-        found[parts]
-        for parts in sorted(found)
-        if not any(part.startswith(".") or part == "__MACOSX" for part in parts)
-    ]
+    found, seen = [], set()
+    for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
+        seen.add(os.path.realpath(parent))
+        shown = (name for name in sorted(folders) if not name.startswith((".", "__MACOSX")))
+        folders[:] = [name for name in shown if os.path.realpath(Path(parent, name)) not in seen]
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(filter(Path.is_file, found), key=lambda path: path.parts)
+
+
+def _raise(error: OSError) -> None:
+    raise error
 
 
 def is_text_file(file: Path) -> bool:
