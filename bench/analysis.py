@@ -80,7 +80,7 @@ def coherence(sources: list[str], topic_counts: list[int]) -> None:
                 gensim, expected = timed(by_gensim, topics, docs, dictionary, name)
                 tomotopy = timed(by_tomotopy, topics, holder, name)[0]
                 gap = abs(model.coherence(measure=measure, gensim=True, n_words=10) - expected)
-                ratios = (f"{seconds / ours:.3g}" for seconds in (gensim, tomotopy))
+                ratios = (f"{seconds / ours:.1f}" for seconds in (gensim, tomotopy))
                 print_row(source, n_topics, measure, f"{ours:.3f}", *ratios, f"{gap:.0e}")
 
 

@@ -56,6 +56,7 @@ FILES = {
     "blank rows.csv": delimited([[], *ROWS[:2], ["", "", ""], [" "], *ROWS[2:], []]),
     "title.csv": "Survey of pets, 2024\n\n" + delimited(delimiter=";"),
     "padded title.csv": delimited([["Text", "", ""], ["Source:", "us", ""], *ROWS]),
+    "two-cell title.csv": delimited([["Pet survey", "Draft", ""], *ROWS]),
     "header.csv": delimited([[" ID", " TEXT ", "Label "], *ROWS[1:]]),
     "spaces.csv": delimited().replace('007,"', '007, "').replace("id,text,", "id, text, "),
     "empty column.csv": delimited([[*row, ""] for row in ROWS]),

@@ -19,9 +19,11 @@ from lda_fast.estimator import LDA, Step
 from lda_fast.priors.records import LEAST_PRIOR
 
 # Passes beyond those asked for: at least the first, and on a small corpus up to the second.
-LEAST_EXTRA, MOST_EXTRA, EXTRA_TOKENS = 3, 100, 3e6
+LEAST_EXTRA, MOST_EXTRA, EXTRA_TOKENS = 3, 100, 2e6
 # Tokens times topics. CVB0 finds better topics than SDM, but takes up to two bytes for each.
 MOST_CELLS = 5e8
+# The warm start of CVB0 alone takes about ten passes. On few tokens, SDM is too noisy.
+FEW_PASSES, ENOUGH_FOR_SDM = 2, 200_000
 LARGE_COUNT, COLUMNS_WATCHED = 16, 16
 
 _built: "WeakKeyDictionary[object, tuple[object, bytes, LDA]]" = WeakKeyDictionary()
@@ -48,7 +50,8 @@ def fit_variational(
     **settings: Any,
 ) -> LDA:
     """`after_pass` sees the last `n_passes`, numbered from 0, as if they were all."""
-    method = "cvb0" if corpus.n_tokens * padded(n_topics) <= MOST_CELLS else "sdm"
+    hurried = n_passes <= FEW_PASSES and corpus.n_tokens >= ENOUGH_FOR_SDM
+    method = "sdm" if hurried or corpus.n_tokens * padded(n_topics) > MOST_CELLS else "cvb0"
     if method == "cvb0" and isinstance(corpus, Stream):
         corpus = corpus_of(sparse.vstack([block.to_matrix() for block in corpus.blocks()]))
     n_extra = int(np.clip(math.ceil(EXTRA_TOKENS / corpus.n_tokens), LEAST_EXTRA, MOST_EXTRA))

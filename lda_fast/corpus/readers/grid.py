@@ -34,9 +34,10 @@ def find_header(rows: Sequence[Sequence[Any]], columns: Columns) -> tuple[int, b
     )
     likely = columns.likely_names
     named = [r for r, cells in enumerate(rows) if likely & set(map(_as_name, cells))]
+    doubtful = span(rows[full]) < usual or not are_names(rows[full])
     for r in named:
         # Further down, a value that nobody asked for by name can spell "text" by chance.
-        credible = r <= full or columns.text or (are_names(rows[r]) and not are_names(rows[full]))
+        credible = r <= full or columns.text or (doubtful and are_names(rows[r]))
         if credible and (span(rows[r]) > 1 or usual == 1):
             return r, True
     if named and named[0] < full and not are_names(rows[full]):  # so it was no title after all
@@ -56,12 +57,11 @@ def below_header(
     rows: Iterator[Row], columns: Columns, header: bool
 ) -> tuple[list[str], Iterator[Row]]:
     """The names, which are "1", "2" and so on if there is no header, and the rows of data."""
-    # A lone "" is how a table of one column writes an empty text.
     blank: list[int] = []
 
     def not_blank() -> Iterator[Row]:
         for number, cells in rows:
-            if span(cells) or cells == [""]:
+            if span(cells) or cells == [""]:  # which is how one column writes an empty text
                 yield number, cells
             else:
                 blank.append(number)
