@@ -151,8 +151,9 @@ class Tokens:
             starts[first : last + 1] = starts[first] + rows.indptr
             entries = slice(starts[first], starts[last])
             words[entries], counts[entries] = rows.indices, rows.data
-        n_pairs = starts[-1]
-        return Tokens(words[:n_pairs], starts, self.n_words, self.vocabulary, counts[:n_pairs])
+        for array_ in (words, counts):
+            array_.resize(starts[-1], refcheck=False)  # a slice would keep the whole
+        return Tokens(words, starts, self.n_words, self.vocabulary, counts)
 
     def scaled(self, factor: float) -> "Tokens":
         pairs = self.counted()

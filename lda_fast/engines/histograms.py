@@ -46,16 +46,25 @@ def merged(
 
 
 def tallied(
-    tally: Tally, n_rows: int, total: float, n_topics: int, workers: Workers, unit: int = 1
+    tally: Tally,
+    n_rows: int,
+    total: float | NDArray[np.int64],
+    n_topics: int,
+    workers: Workers,
+    unit: int = 1,
 ) -> Histogram:
-    """Let each thread tally a range of a table's rows. The result does not depend on the ranges."""
+    """Let each thread tally a range of a table's rows. The result does not depend on the ranges.
+
+    `total` is that of the whole table, or better of each row, so that a range needs less room.
+    """
     n_flushes = -(-n_rows // kernels.ROWS_PER_FLUSH)
     cuts = np.arange(workers.n_threads + 1) * n_flushes // workers.n_threads
     cuts = np.minimum(cuts * kernels.ROWS_PER_FLUSH, n_rows)
 
     def part(i: int) -> Sheets:
         n_cells = (cuts[i + 1] - cuts[i]) * n_topics
-        small, large = blank_sheets(min(most_large(total), n_cells), n_topics)
+        own = total[cuts[i] : cuts[i + 1]].sum() if isinstance(total, np.ndarray) else total
+        small, large = blank_sheets(min(most_large(own), n_cells), n_topics)
         return small, large[: tally(cuts[i], cuts[i + 1], small, large)]
 
     smalls, larges = zip(*workers.run(part, workers.n_threads), strict=True)

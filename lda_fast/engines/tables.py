@@ -38,7 +38,7 @@ class DenseTable:
         def tally(first: int, last: int, small: NDArray[np.int64], large: NDArray[np.int64]) -> int:
             return kernels.tally_table(self.cells[first:last], small, large)
 
-        return tallied(tally, len(self._totals), self._totals.sum(), self._n_topics, workers)
+        return tallied(tally, len(self._totals), self._totals, self._n_topics, workers)
 
 
 class ListTable:
@@ -69,7 +69,7 @@ class ListTable:
             entries = slice(self._spans[first, 0], self._spans[last, 0])
             return kernels.tally_entries(self._topics[entries], self._counts[entries], small, large)
 
-        return tallied(tally, len(self._totals), self._totals.sum(), self._n_topics, workers)
+        return tallied(tally, len(self._totals), self._totals, self._n_topics, workers)
 
     def order(self) -> NDArray[np.uint16]:
         """The listed topics, row after row. Their order decides which topic a draw lands on."""
