@@ -65,11 +65,11 @@ def fit_variational(
         return model.fit(corpus, callback=observe)
 
 
-def corpus_of(counts: Any, as_weights: bool = False) -> Corpus:
+def corpus_of(counts: Any) -> Corpus:
     """Large counts, such as of sequencing reads, stay weights and do not become tokens."""
     n_entries = counts.nnz if hasattr(counts, "nnz") else np.count_nonzero(counts)
     large = counts.sum(dtype=np.float64) > LARGE_COUNT * n_entries
-    return Corpus(tokens_from_matrix(counts, None, as_weights or large))
+    return Corpus(tokens_from_matrix(counts, None, as_weights=large))
 
 
 def model_for(owner: object, topics: NDArray[Any], alpha: Any, build: Callable[[], LDA]) -> LDA:
@@ -98,6 +98,6 @@ def positive(prior: Any) -> Any:
 
 def infer(model: LDA, counts: Any, normalize: bool = True) -> NDArray[np.float64]:
     """Unless normalised, each document's expected topic counts, plus alpha."""
-    corpus = corpus_of(counts, as_weights=True)
+    corpus = Corpus(tokens_from_matrix(counts, None, as_weights=True))
     scale = 1 if normalize else corpus.tokens.doc_totals()[:, None] + model.alpha_.sum()
     return np.asarray(model.transform(corpus) * scale)

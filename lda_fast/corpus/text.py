@@ -62,6 +62,17 @@ class Tokenizer:
         words = vocabulary or ()
         return replace(self, too_common=frozenset(words[w] for w in np.flatnonzero(common)))
 
+    def with_function(self, function: SplitFunction) -> Self:
+        """Give back the function that a model file left out."""
+        if not (callable(function) and self.function_name):
+            raise ValueError("tokenizer must be a function, and is for a model trained with one")
+        if function_name(function) != self.function_name:
+            warn(
+                f"The model was trained with the tokenizer {self.function_name}, not "
+                f"{function_name(function)}. The two must give the same words."
+            )
+        return replace(self, function=function)
+
     def with_phrases_of(self, texts: Iterable[str]) -> tuple[Self, Tokens]:
         """A tokenizer that joins the frequent phrases of these texts, and its result on them."""
         tokens = self._split(_strings(texts, "document"), fillers=True)

@@ -63,7 +63,7 @@ class Fitted:
     @property
     def topic_word_counts_(self) -> NDArray[np.float64]:
         """The mean counts behind `topic_word_`, without the prior."""
-        return self._model.mean_counts(self._model.word_topic.T, "topic_word_counts_")
+        return self._model.topic_word_counts()
 
     @property
     def doc_topic_(self) -> NDArray[np.float64]:

@@ -13,12 +13,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lda_fast._base.errors import check_choice, check_integer, check_number, warn
+from lda_fast._base.errors import check_choice, check_integer
 from lda_fast._base.files import PathLike, replacing
 from lda_fast._base.threads import count_threads
 from lda_fast.corpus import Corpus, Documents, Stream
 from lda_fast.corpus.matrix import Vocabulary, check_vocabulary
-from lda_fast.corpus.text import SplitFunction, function_name
+from lda_fast.corpus.text import SplitFunction, Tokenizer
 from lda_fast.engines import METHODS, Method, Start
 from lda_fast.estimator.fitted import documents_of
 from lda_fast.estimator.scores import Scores
@@ -261,29 +261,8 @@ class LDA(Scores, Tables):
             raise ValueError("topic_word_counts must be topics by words, finite and not negative")
         settings.setdefault("priors", "fixed")
         estimator = cls(len(counts), **settings)
-        chosen, words = (
-            estimator._settings(),
-            None if vocabulary is None else check_vocabulary(vocabulary),
-        )
-        if {chosen.start.n_words, words and len(words)} - {None, counts.shape[1]}:
-            raise ValueError(f"beta and the vocabulary must be for {counts.shape[1]:,} words")
-        model = Model(
-            settings=chosen,
-            priors=chosen.start,
-            doc_topic=(),
-            word_topic=counts.T.copy(),
-            averaged=(),
-            iteration=0,
-            history=(),
-            state={},
-            doc_starts=None,
-            fingerprint=None,
-            vocabulary=words,
-            tokenizer=None,
-            tokens_seen=None
-            if tokens_seen is None
-            else check_number("tokens_seen", tokens_seen, 1e-30, 1e30),
-        )
+        words = None if vocabulary is None else check_vocabulary(vocabulary)
+        model = Model.of_counts(estimator._settings(), counts.T.copy(), words, tokens_seen)
         return estimator._hold(model)
 
     def save(self, path: PathLike) -> None:
@@ -418,12 +397,5 @@ class LDA(Scores, Tables):
 def _splitting_by(model: Model, function: SplitFunction | None) -> Model:
     if function is None:
         return model
-    if not (callable(function) and model.tokenizer and model.tokenizer.function_name):
-        raise ValueError("tokenizer must be a function, and is for a model trained with one")
-    if function_name(function) != model.tokenizer.function_name:
-        warn(
-            f"The model was trained with the tokenizer {model.tokenizer.function_name}, not "
-            f"{function_name(function)}. The two must give the same words."
-        )
-    tokenizer = dataclasses.replace(model.tokenizer, function=function)
+    tokenizer = (model.tokenizer or Tokenizer()).with_function(function)
     return dataclasses.replace(model, tokenizer=tokenizer)

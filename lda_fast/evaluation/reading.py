@@ -28,12 +28,8 @@ class Reading:
     def __init__(
         self, model: Model, inference: Inference, source: Corpus | Stream, n_threads: int
     ) -> None:
-        self.model, self.inference, self.source, self.n_threads = (
-            model,
-            inference,
-            source,
-            n_threads,
-        )
+        self.model, self.inference = model, inference
+        self.source, self.n_threads = source, n_threads
         self.records = source.records if isinstance(source, Corpus) else Records()
         self.corpus = source.aligned(model.n_words, model.word_ids, quiet=True)
         as_trained = self.corpus.scaled(model.settings.weight_scale)

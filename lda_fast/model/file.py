@@ -13,7 +13,7 @@ from lda_fast.corpus.matrix import check_vocabulary
 from lda_fast.corpus.text import Tokenizer
 from lda_fast.engines import FIRST_TOPICS, METHODS, Table
 from lda_fast.model.archive import UNREADABLE, Archive, write_archive
-from lda_fast.model.record import Model, Settings, stacked
+from lda_fast.model.record import Model, Settings, checked_tokens_seen, stacked
 from lda_fast.priors import Priors
 
 FORMAT = "lda_fast"
@@ -126,7 +126,7 @@ def _model_from(meta: dict[str, Any], arrays: Arrays) -> Model:
         state={k.removeprefix(STATE): v for k, v in arrays.items() if k.startswith(STATE)},
         doc_starts=_typed(arrays, "doc_starts", np.int64) if sampled else None,
         fingerprint=meta["fingerprint"] and str(meta["fingerprint"]),
-        tokens_seen=None if seen is None else check_number("tokens_seen", seen, 1e-30, 1e30),
+        tokens_seen=checked_tokens_seen(seen),
         vocabulary=None if vocabulary is None else check_vocabulary(vocabulary),
         tokenizer=tokenizer and _tokenizer_from(tokenizer),
     )

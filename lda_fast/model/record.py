@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -103,6 +103,34 @@ class Model:
     tokenizer: Tokenizer | None
     tokens_seen: float | None = None  # if `partial_fit` started the model
 
+    @classmethod
+    def of_counts(
+        cls,
+        settings: Settings,
+        word_topic: NDArray[np.float32],
+        vocabulary: tuple[str, ...] | None,
+        tokens_seen: float | None,
+    ) -> Self:
+        """Topics that no fit of ours made, so there are no documents, history or state."""
+        n_words = len(word_topic)
+        if {settings.start.n_words, vocabulary and len(vocabulary)} - {None, n_words}:
+            raise ValueError(f"beta and the vocabulary must be for {n_words:,} words")
+        return cls(
+            settings=settings,
+            priors=settings.start,
+            doc_topic=(),
+            word_topic=word_topic,
+            averaged=(),
+            iteration=0,
+            history=(),
+            state={},
+            doc_starts=None,
+            fingerprint=None,
+            vocabulary=vocabulary,
+            tokenizer=None,
+            tokens_seen=checked_tokens_seen(tokens_seen),
+        )
+
     @property
     def n_words(self) -> int:
         return int(self.word_topic.shape[0])
@@ -156,9 +184,10 @@ class Model:
             return np.asarray(counts.sum(axis=0, dtype=np.float64))
         return np.bincount(counts.indices, counts.data, self.settings.n_topics).astype(np.float64)
 
-    def mean_counts(self, counts: Any, name: str) -> NDArray[np.float64]:
-        """Dense, and in the units of the user's weights."""
-        return _dense(counts, name) / (self.n_samples * self.settings.weight_scale)
+    def topic_word_counts(self) -> NDArray[np.float64]:
+        """Dense means, in the units of the user's weights."""
+        counts = _dense(self.word_topic.T, "topic_word_counts_")
+        return counts / (self.n_samples * self.settings.weight_scale)
 
     def _smoothed(self, counts: Any, prior: Any, name: str) -> NDArray[np.float64]:
         """Rows of (mean count + prior), normalised. Built only when asked for: it can be large."""
@@ -207,6 +236,10 @@ class Model:
             words, values = np.append(used[best], unused), np.append(values[best], betas[unused])
             tops.append(words[np.lexsort((words, -values))[:n_words]])
         return np.array(tops, np.int64)
+
+
+def checked_tokens_seen(value: object) -> float | None:
+    return None if value is None else check_number("tokens_seen", value, 1e-30, 1e30)
 
 
 def _dense(counts: Any, name: str) -> NDArray[np.float64]:

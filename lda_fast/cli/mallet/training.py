@@ -114,8 +114,10 @@ def train_topics(**options: Any) -> None:
         state.write(options["output_state"])
     if options["output_model"]:
         state.save(options["output_model"])
-    for path in filter(None, map(options.get, MODELS)):
-        state.model().save(path)
+    if paths := [options[name] for name in MODELS if options[name]]:
+        model = state.model()
+        for path in paths:
+            model.save(path)
     for name, (_, lines) in REPORTS.items():
         if options[name]:
             reports.write(options[name], lines(state, options))

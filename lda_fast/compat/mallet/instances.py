@@ -134,11 +134,8 @@ class Instances:
         arrays, vocabulary = archive.arrays(), check_vocabulary(meta["vocabulary"])
         words = arrays.pop("words").astype(np.int32, casting="equiv").ravel()
         starts = arrays.pop("doc_starts").astype(np.int64, casting="equiv")
-        tokens, names, sources = (
-            Tokens(words, starts, len(vocabulary), vocabulary),
-            meta["names"],
-            meta["sources"],
-        )
+        tokens = Tokens(words, starts, len(vocabulary), vocabulary)
+        names, sources = meta["names"], meta["sources"]
         if not len(tokens) == len(names) == len(sources or names):
             raise ValueError("its documents and their names do not agree")
         lists = {name: tuple(meta["pipe"][name]) for name in ("stop_words", "stop_patterns")}
