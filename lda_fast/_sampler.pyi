@@ -85,6 +85,9 @@ class GridSampler:
     ) -> None: ...
     def start_pass(self, priors: NDArray[np.float32], seed: int, sweep: int) -> None: ...
     def work(self, home: int, totals: NDArray[np.int64], scratch: NDArray[np.float32]) -> None: ...
+    def work_on(
+        self, group: int, totals: NDArray[np.int64], scratch: NDArray[np.float32]
+    ) -> None: ...
 
 @disjoint_base
 class DenseSampler(GridSampler):
@@ -167,6 +170,7 @@ class Minibatches:
         token_starts: NDArray[np.int64],
         token_topics: NDArray[np.uint16],
         seed: int,
+        first_doc: int,
     ) -> None: ...
     def work(
         self,
@@ -239,6 +243,23 @@ class Room:
     ) -> None: ...
 
 @disjoint_base
+class WordLists:
+    def __init__(
+        self, starts: NDArray[np.int64], topics: NDArray[np.uint16], counts: NDArray[np.int32]
+    ) -> None: ...
+    def add(
+        self,
+        late: WordLists,
+        word_counts: NDArray[np.int64],
+        first: int,
+        n_topics: int,
+        room: Room,
+        lengths: NDArray[np.int64],
+        topics: NDArray[np.uint16],
+        counts: NDArray[np.int32],
+    ) -> int: ...
+
+@disjoint_base
 class TokenOrders:
     def __init__(
         self,
@@ -254,6 +275,8 @@ class TokenOrders:
         tokens: NDArray[np.uint64],
         token_docs: NDArray[np.int32] | None,
         cancelled: NDArray[np.int32],
+        first_doc: int,
+        first_token: int,
     ) -> None: ...
     def place(
         self,
@@ -303,7 +326,7 @@ class PartialSampler:
         anchors: NDArray[np.int32],
         word_prior: PackedPrior,
     ) -> None: ...
-    def start(self, seed: int, sweep: int) -> None: ...
+    def start(self, seed: int, sweep: int, counts: WordLists | None) -> None: ...
     def draw_words(self, part: int, first: int, last: int, start: int, room: Room) -> None: ...
     def normalise(self) -> None: ...
     def finish_words(self, first: int, last: int, room: Room) -> None: ...

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from helpers import synthetic
 from lda_fast import LDA, Corpus
 from lda_fast.engines import Job
+from lda_fast.engines.census import Census
 from lda_fast.engines.gibbs_plan import plan_gibbs
 from lda_fast.engines.grid import group_words
 from lda_fast.priors import Priors
@@ -53,13 +54,8 @@ def test_word_groups_are_as_even_as_the_commonest_word_allows(seed, n_words, n_g
 def test_the_kernel_follows_the_number_of_topics_and_the_shape():
     def plan(counts, n_topics):
         corpus = Corpus.from_matrix(counts)
-        tokens = corpus.tokens
-        return plan_gibbs(
-            Job(corpus, Priors(np.ones(n_topics), 0.01), 0, False),
-            tokens,
-            tokens.word_counts(),
-            "auto",
-        )
+        job = Job(corpus, Priors(np.ones(n_topics), 0.01), 0, False)
+        return plan_gibbs(job, Census.of(corpus.tokens), "auto")
 
     short_docs, books = synthetic(2_500, 80, 500)[0], synthetic(10, 20_000, 5_000, beta=5)[0]
     assert not plan(short_docs, 100).sparse

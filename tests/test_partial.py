@@ -12,9 +12,9 @@ from helpers import assert_same_fit, fixed, peak_bytes, synthetic
 from lda_fast import LDA, PartialGibbs, PolyaUrn
 from lda_fast._base.threads import Workers
 from lda_fast.engines import Job
+from lda_fast.engines.census import Census
 from lda_fast.engines.partial import PartialEngine
 from lda_fast.engines.partial_plan import plan_sweep
-from lda_fast.engines.word_prior import PackedPrior
 from lda_fast.priors import Priors
 from reference.gibbs import Problem
 
@@ -39,14 +39,14 @@ def compiled_sweeps(problem, way, rule="dirichlet", workers=None, beta=None):
     """Chain after chain on one engine. With `workers`, each word and document is a task."""
     corpus, (kernel, n_frequent) = corpus_of(problem), WAYS[way]
     priors = Priors.checked(problem.alpha, beta or problem.beta, problem.n_topics)
-    plan = plan_sweep(corpus.doc_lengths, corpus.tokens.word_counts(), priors, True, kernel)
+    plan = plan_sweep(Census.of(corpus.tokens), priors, "dirichlet", kernel)
     n_frequent = min(n_frequent, len(plan.ranked_counts))
-    plan = replace(plan, n_frequent=n_frequent, frequent_parts=[(0, n_frequent)])
+    plan = replace(plan, rule=rule, n_frequent=n_frequent, frequent_parts=[(0, n_frequent)])
     if workers:
         words, docs = ([(i, i + 1) for i in range(n)] for n in (corpus.n_words, len(corpus)))
         plan = replace(plan, doc_groups=docs, word_parts=words, frequent_parts=words[:n_frequent])
-    job, packed = Job(corpus, priors, seed=7, exact=False), PackedPrior(priors, plan.word_ranks)
-    engine = PartialEngine(job, corpus, rule, plan, packed, None, workers or Inline(1, 0))
+    job = Job(corpus, priors, seed=7, exact=False)
+    engine = PartialEngine(job, corpus.tokens, plan, None, workers or Inline(1, 0))
     numbers = count(1)
     orders = engine._docs.orders
 

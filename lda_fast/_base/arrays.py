@@ -64,6 +64,25 @@ def row_sums(values: NDArray[Any], starts: NDArray[Any], dtype: type = np.int64)
     return sums
 
 
+def take_rows(values: NDArray[Any], starts: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
+    """The entries of these rows, one row after another."""
+    lengths = starts[rows + 1] - starts[rows]
+    new_starts = starts_of(lengths)
+    taken = np.empty(new_starts[-1], values.dtype)
+    for first, last in row_ranges(new_starts):
+        own = slice(first, last)
+        positions = np.repeat(starts[rows[own]] - new_starts[own], lengths[own])
+        positions += np.arange(new_starts[first], new_starts[last])
+        taken[new_starts[first] : new_starts[last]] = values[positions]
+    return taken
+
+
+def summed_by(keys: NDArray[Any], values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The distinct keys in rising order, and the sum of each one's values."""
+    distinct, index = np.unique(keys, return_inverse=True)
+    return distinct, np.bincount(index, values, len(distinct)).astype(values.dtype)
+
+
 def with_rows(table: Any, n_rows: int) -> Any:
     """A dense or CSR table with empty rows added. Adding to it does not change the given one."""
     more = n_rows - table.shape[0]

@@ -141,17 +141,24 @@ cdef class GridSampler:
 
     def work(self, Py_ssize_t home, int64_t[::1] totals, float[:, ::1] scratch):
         """Run blocks until the pass is done. Any number of threads may call this together."""
-        require(totals.shape[0] == scratch.shape[1] == self.model.width)
-        require(scratch.shape[0] == SCRATCH_ROWS and self.model.alpha != NULL)
+        require(self.fits(totals, scratch))
         cdef Py_ssize_t group
         with nogil:
             while True:
                 group = grid.claim_block(&self.grid, home)
                 if group < 0:
                     break
-                grid.open_block(&self.grid, group, &totals[0])
                 self.run_block(group, &totals[0], &scratch[0, 0])
-                grid.close_block(&self.grid, group, &totals[0])
+
+    def work_on(self, Py_ssize_t group, int64_t[::1] totals, float[:, ::1] scratch):
+        """Run the group's next block. The caller makes sure that its turn has come."""
+        require(self.fits(totals, scratch) and 0 <= group < self.grid.n_groups)
+        with nogil:
+            self.run_block(group, &totals[0], &scratch[0, 0])
+
+    cdef bint fits(self, int64_t[::1] totals, float[:, ::1] scratch) noexcept:
+        cdef bint wide = totals.shape[0] == scratch.shape[1] == self.model.width
+        return wide and scratch.shape[0] == SCRATCH_ROWS and self.model.alpha != NULL
 
     cdef void run_block(self, Py_ssize_t group, int64_t* totals, float* scratch) noexcept nogil:
         cdef Py_ssize_t n_groups = self.grid.n_groups
@@ -162,7 +169,9 @@ cdef class GridSampler:
         block.totals, block.number = totals, group * n_groups + word_group
         block.stream = stream_for(self.stream, block.number)
         block.tokens, block.n_tokens = &self.token_grid.tokens[start], end - start
+        grid.open_block(&self.grid, group, totals)
         self.visit(&block, scratch)
+        grid.close_block(&self.grid, group, totals)
 
     cdef void visit(self, Block* block, float* scratch) noexcept nogil:
         pass

@@ -114,12 +114,13 @@ cdef class Minibatches:
         self.doc_topic = doc_topic
         self.out.doc_topic = &self.doc_topic[0, 0]
 
-    def draw_topics(self, words, token_starts, token_topics, uint64_t seed):
-        """Draw a topic for each token of the same documents."""
+    def draw_topics(self, words, token_starts, token_topics, uint64_t seed, int64_t first_doc):
+        """Draw a topic for each token of the same documents, which count from `first_doc`."""
         require(len(words) == len(token_topics) and len(token_starts) == self.starts.shape[0])
         self.tokens, self.token_starts, self.token_topics = words, token_starts, token_topics
         self.out.tokens, self.out.token_starts = &self.tokens[0], &self.token_starts[0]
         self.out.token_topics, self.out.stream = &self.token_topics[0], stream_for(seed, 0)
+        self.out.first_doc = first_doc
 
     def work(
         self,

@@ -52,8 +52,53 @@ cdef class Room:
         )
 
 
+cdef class WordLists:
+    """Each word's non-zero counts, as `list_counts` lists them."""
+
+    cdef const int64_t[::1] starts
+    cdef const uint16_t[::1] topics
+    cdef const int32_t[::1] counts
+    cdef counting.Listed listed
+
+    def __init__(self, starts, topics, counts):
+        self.starts, self.topics, self.counts = starts, topics, counts
+        require(len(topics) == len(counts) == starts[len(starts) - 1])
+        self.listed = counting.Listed(&self.starts[0], NULL, NULL)
+        if len(topics):
+            self.listed.topics, self.listed.counts = &self.topics[0], &self.counts[0]
+
+    def add(
+        self,
+        WordLists late not None,
+        const int64_t[::1] word_counts,
+        Py_ssize_t first,
+        Py_ssize_t n_topics,
+        Room room not None,
+        int64_t[::1] lengths,
+        uint16_t[::1] topics,
+        int32_t[::1] counts,
+    ):
+        """List the sums for the words from `first`. `word_counts` are those of the whole corpus."""
+        require(self.starts.shape[0] == late.starts.shape[0] == word_counts.shape[0] + 1)
+        require(0 <= first <= word_counts.shape[0] - lengths.shape[0])
+        require(topics.shape[0] == counts.shape[0])
+        cdef Py_ssize_t i, n = 0
+        with nogil:
+            for i in range(lengths.shape[0]):
+                lengths[i] = counting.add_lists(
+                    counting.listed_row(self.listed, first + i),
+                    counting.listed_row(late.listed, first + i),
+                    word_counts[first + i], room.room.counts, n_topics, &topics[n], &counts[n],
+                )
+                n += lengths[i]
+        return n
+
+
 cdef class TokenOrders:
-    """The tokens of a corpus, by word and by document (two_orders.pxd)."""
+    """The tokens of a corpus, by word and by document (two_orders.pxd).
+
+    If they are a part of one, `first_doc` and `first_token` say where, and name the random streams.
+    """
 
     cdef const int32_t[::1] words
     cdef const int64_t[::1] corpus_starts
@@ -67,18 +112,20 @@ cdef class TokenOrders:
     cdef int32_t[::1] token_docs
     cdef const int32_t[::1] cancelled
     cdef Py_ssize_t n_words
+    cdef int64_t first_doc, first_token
     cdef two_orders.Source source
     cdef two_orders.Orders orders
 
     def __init__(
         self, *, words, corpus_starts, doc_ids, word_ranks, word_starts, topics, docs, doc_starts,
-        tokens, token_docs, cancelled,
+        tokens, token_docs, cancelled, first_doc, first_token,
     ):
         """`docs`, `tokens` and `token_docs`, if any, go on for LOOK_AHEAD zeros."""
         self.words, self.corpus_starts = words, corpus_starts
         self.doc_ids, self.word_ranks, self.word_starts = doc_ids, word_ranks, word_starts
         self.topics, self.docs, self.doc_starts, self.tokens = topics, docs, doc_starts, tokens
         self.token_docs, self.cancelled = token_docs, cancelled
+        self.first_doc, self.first_token = first_doc, first_token
         require(len(docs) == len(tokens) == len(words) + LOOK_AHEAD == len(topics) + LOOK_AHEAD)
         require(len(corpus_starts) == len(doc_starts) == len(doc_ids) + 1)
         self.n_words = len(word_starts) - 1
@@ -104,7 +151,7 @@ cdef class TokenOrders:
     ):
         """Give the group from `first` to `last` its places, and `topics` or else random ones."""
         require(topics is None or topics.shape[0] == self.words.shape[0])
-        cdef uint64_t stream = stream_for(stream_for(seed, 0), first)
+        cdef uint64_t stream = stream_for(stream_for(seed, 0), self.first_doc + first)
         cdef const uint16_t* given = NULL
         if topics is not None:
             given = &topics[0]
@@ -192,6 +239,7 @@ cdef class PartialSampler:
     cdef uint64_t[::1] poisson
     cdef int32_t[::1] anchors
     cdef PackedPrior word_prior
+    cdef WordLists counts
     cdef topic_draw.Drawn drawn
     cdef topic_draw.Law law
     cdef uint64_t stream
@@ -215,12 +263,17 @@ cdef class PartialSampler:
             self.drawn.topics = &self.topics[0]
         require(word_prior.fits(tokens.n_words, width))
         self.law = topic_draw.Law(
-            rule, word_prior.prior, <Alias*>&self.poisson[0], &self.anchors[0], False
+            rule, word_prior.prior, <Alias*>&self.poisson[0], &self.anchors[0], False,
+            counting.Listed(NULL, NULL, NULL),
         )
         variates.tabulate_poisson(<Alias*>&self.poisson[0])
 
-    def start(self, uint64_t seed, int64_t sweep):
-        self.stream = stream_for(seed, sweep)
+    def start(self, uint64_t seed, int64_t sweep, WordLists counts):
+        """Without `counts`, the topics are drawn from those of the sampler's own tokens."""
+        self.stream, self.counts, self.law.counts.starts = stream_for(seed, sweep), counts, NULL
+        if counts is not None:
+            require(counts.starts.shape[0] == self.spans.shape[0] + 1)
+            self.law.counts = counts.listed
         with nogil:
             topic_draw.choose_anchors(
                 &self.law, self.tokens.orders, self.spans.shape[0], self.drawn.n_topics,
@@ -264,7 +317,7 @@ cdef class PartialSampler:
         with nogil:
             dense_step.sample_dense_group(
                 self.drawn, self.tokens.orders, room.room, &doc_topic[0, 0], &cuts[0],
-                stream_for(stream_for(self.stream, 2), cuts[0]),
+                stream_for(stream_for(self.stream, 2), self.tokens.first_token + cuts[0]),
             )
 
     def sample_sparse(
@@ -282,7 +335,7 @@ cdef class PartialSampler:
         with nogil:
             sparse_step.sample_sparse_group(
                 self.drawn, self.tokens.orders, group, room.room,
-                stream_for(stream_for(self.stream, 2), first),
+                stream_for(stream_for(self.stream, 2), self.tokens.first_doc + first),
             )
 
 

@@ -71,6 +71,7 @@ cdef struct Outputs:
     const int32_t* tokens
     const int64_t* token_starts
     uint64_t stream
+    int64_t first_doc  # the number of document 0, which names its stream
 
 
 cdef struct Thread:
@@ -118,7 +119,7 @@ cdef inline void draw_topics(
     const Outputs* out, int32_t* places, Work work, Document doc, Py_ssize_t d
 ) noexcept nogil:
     """Draw each token's topic from its word's shares. The factors make way for partial sums."""
-    cdef uint64_t stream = stream_for(out.stream, d)
+    cdef uint64_t stream = stream_for(out.stream, out.first_doc + d)
     cdef Py_ssize_t i, k, width = work.width
     cdef float* partial
     memcpy(work.factors, work.shares, doc.n_words * width * sizeof(float))

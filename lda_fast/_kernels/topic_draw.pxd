@@ -13,7 +13,7 @@ from libc.stdint cimport int32_t, int64_t, uint16_t, uint64_t
 from libc.string cimport memset
 
 from lda_fast._kernels.alias cimport Alias, build_alias
-from lda_fast._kernels.counting cimport list_counts, word_members
+from lda_fast._kernels.counting cimport Listed, list_counts, listed_row, word_members
 from lda_fast._kernels.cpu cimport shared_load
 from lda_fast._kernels.flights cimport Room
 from lda_fast._kernels.lanes cimport LANES, lanes_splat, lanes_store, whole_lanes
@@ -60,6 +60,7 @@ cdef struct Law:
     const Alias* poisson  # the tables of whole rates
     int32_t* anchors  # [topic]: see choose_anchors
     bint anchored
+    Listed counts  # of each word, if some tokens are elsewhere; else its `starts` are NULL
 
 
 cdef struct Weights:
@@ -105,8 +106,9 @@ cdef inline void choose_anchors(
         left[k], law.anchors[k] = next_open(&stream) * law.prior.sums[k], NO_ANCHOR
     if not law.anchored:
         return
-    for i in range(orders.word_starts[n_words]):
-        left[orders.topics[i]] = 0
+    cdef const uint16_t* used = law.counts.topics if law.counts.starts else orders.topics
+    for i in range((law.counts.starts if law.counts.starts else orders.word_starts)[n_words]):
+        left[used[i]] = 0
     for k in range(n_topics):
         word = 0
         while left[k] > 0 and word < n_words:
@@ -199,9 +201,13 @@ cdef inline void draw_words(
     for word in range(first, last):
         if shared_load(orders.cancelled):
             return
-        counted.length = list_counts(
-            word_members(orders, word), room.counts, drawn.n_topics, counted.topics, counted.counts
-        )
+        if law.counts.starts:
+            counted = listed_row(law.counts, word)
+        else:
+            counted.length = list_counts(
+                word_members(orders, word), room.counts, drawn.n_topics, counted.topics,
+                counted.counts,
+            )
         drawn.spans[word] = Span(start, 0)
         length = draw_word(drawn, law, word, counted, spare, totals, stream_for(stream, word))
         drawn.spans[word].length = length

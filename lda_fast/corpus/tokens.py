@@ -19,6 +19,7 @@ from lda_fast._base.arrays import (
     row_ranges,
     row_sums,
     starts_of,
+    take_rows,
 )
 from lda_fast._base.isa import kernels
 
@@ -84,13 +85,13 @@ class Tokens:
 
     @classmethod
     def joined(cls, parts: Sequence["Tokens"], n_words: int) -> Self:
-        """Counted documents, one part after another."""
+        """One part after another. All are counted, or none."""
         return cls(
             np.concatenate([part.words for part in parts]),
             starts_of(np.concatenate([np.diff(part.doc_starts) for part in parts])),
             n_words,
             None,
-            np.concatenate([part.counts for part in parts]),
+            None if parts[0].weights is None else np.concatenate([part.counts for part in parts]),
         )
 
     @property
@@ -192,7 +193,7 @@ class Tokens:
     def where(self, kept: NDArray[np.bool_]) -> "Tokens":
         """Only the tokens marked in `kept`."""
         starts = starts_of(row_sums(kept, self.doc_starts))
-        weights = self._weights_at(kept)
+        weights = None if self.weights is None else self.weights[kept]
         return Tokens(self.words[kept], starts, self.n_words, self.vocabulary, weights)
 
     def keeping(self, kept: NDArray[np.bool_]) -> "Tokens":
@@ -201,15 +202,10 @@ class Tokens:
         return self.renumbered(new_ids, len(vocabulary), vocabulary)
 
     def select(self, docs: NDArray[np.intp]) -> "Tokens":
-        lengths = np.diff(self.doc_starts)[docs]
-        starts = starts_of(lengths)
-        positions = np.repeat(self.doc_starts[docs] - starts[:-1], lengths)
-        positions += np.arange(len(positions))
-        weights = self._weights_at(positions)
-        return Tokens(self.words[positions], starts, self.n_words, self.vocabulary, weights)
-
-    def _weights_at(self, index: NDArray[Any]) -> NDArray[np.float32] | None:
-        return None if self.weights is None else self.weights[index]
+        words = take_rows(self.words, self.doc_starts, docs)
+        weights = None if self.weights is None else take_rows(self.weights, self.doc_starts, docs)
+        starts = starts_of(np.diff(self.doc_starts)[docs])
+        return Tokens(words, starts, self.n_words, self.vocabulary, weights)
 
 
 def words_of(ids: NDArray[Any], vocabulary: Sequence[str] | None) -> list[str]:

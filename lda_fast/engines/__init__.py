@@ -12,6 +12,7 @@ from lda_fast.engines.protocol import (
     Method,
     Snapshot,
     Start,
+    Starter,
     Table,
 )
 
@@ -43,5 +44,6 @@ __all__ = [
     "PolyaUrn",
     "Snapshot",
     "Start",
+    "Starter",
     "Table",
 ]

@@ -108,7 +108,7 @@ class Cvb0Engine:
             pairs,
             pairs.word_counts(),
             workers,
-            n_groups=1 if exact else count_groups(pairs, BLOCK),
+            n_groups=1 if exact else count_groups(n_pairs, len(pairs), pairs.n_words, BLOCK),
             by_word=False,
             interleave=1 if exact else kernels.PAIRS_IN_FLIGHT,
         )

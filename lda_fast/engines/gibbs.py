@@ -8,23 +8,22 @@ from numpy.typing import NDArray
 
 from lda_fast._base.errors import check_choice, check_integer
 from lda_fast._base.isa import kernels, padded
-from lda_fast._base.memory import require_memory
 from lda_fast._base.threads import Workers
-from lda_fast.corpus import Corpus
+from lda_fast.corpus.tokens import Tokens
+from lda_fast.engines.census import Census
 from lda_fast.engines.gibbs_plan import Plan, plan_gibbs
 from lda_fast.engines.grid import Grid, GridPasses, check_size
 from lda_fast.engines.protocol import Counts, Job, Schedule, Snapshot, Start, Table, in_memory
 from lda_fast.engines.sampling import (
     KERNELS,
-    checked_word_counts,
+    Costs,
+    checked_census,
     first_topics,
     schedule_sweeps,
     summary_of,
 )
 from lda_fast.engines.tables import DenseTable, ListTable, doc_count_type
-from lda_fast.priors import CountSummary, Histogram, Priors
-
-BYTES_PER_TOKEN = 10  # in the grid, and its topic in the result
+from lda_fast.priors import CountSummary, Priors
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,12 @@ class Gibbs:
             if (value := getattr(self, name)) is not None or name == "record_interval":
                 vars(self)[name] = check_integer(name, value, least)
 
-    def _adjusted(self, schedule: Schedule) -> Schedule:
+    def plan(self, job: Job, census: Census) -> Plan:
+        check_size(census.n_docs, len(census.word_counts))
+        return plan_gibbs(job, census, self.kernel)
+
+    def schedule(self, job: Job, costs: Costs, has_topics: bool) -> Schedule:
+        schedule = schedule_sweeps(job, costs, has_topics)
         if self.burn_in is not None:
             schedule = replace(schedule, first_prior_update=self.burn_in + 1, anneals=False)
         interval = self.prior_interval or schedule.prior_interval
@@ -66,45 +70,43 @@ class Gibbs:
 
     def start(self, job: Job, workers: Workers, start: Start) -> "GibbsEngine":
         corpus = in_memory(job, self.name)
-        check_size(len(corpus), corpus.n_words)
-        word_counts = checked_word_counts(corpus)
-        plan = plan_gibbs(job, corpus.tokens, word_counts, self.kernel)
-        require_memory(
-            corpus.n_tokens * BYTES_PER_TOKEN + plan.table_bytes,
-            f"Fitting {job.n_topics:,} topics to {corpus.n_tokens:,} tokens",
-        )
+        plan = self.plan(job, checked_census(corpus.tokens))
+        plan.costs.require_memory(job)
         topics = first_topics(job, corpus, workers, start, plan.costs)
-        engine = GibbsEngine(job, corpus, plan, word_counts, topics, workers)
+        engine = GibbsEngine(job, corpus.tokens, plan, topics, workers)
+        engine.step(0, job.priors)
         engine.restore_orders(start.state or {})
-        engine.schedule = self._adjusted(engine.schedule)
+        engine.schedule = self.schedule(job, plan.costs, topics is not None)
         return engine
 
 
 class GibbsEngine:
+    """Step 0 adds the tokens to the empty tables."""
+
+    schedule: Schedule
+
     def __init__(
         self,
         job: Job,
-        corpus: Corpus,
+        corpus: Tokens,
         plan: Plan,
-        word_counts: NDArray[np.int64],
         topics: NDArray[np.uint16] | None,
         workers: Workers,
+        group_docs: NDArray[np.int64] | None = None,
     ) -> None:
-        self.schedule = schedule_sweeps(job, plan.costs, topics is not None)
-        self._workers, self._n_words = workers, corpus.n_words
-        self._doc_lengths = Histogram.of(corpus.doc_lengths)
+        self._workers, self._census, word_counts = workers, plan.census, plan.census.word_counts
         self._grid = Grid(
-            corpus.tokens,
+            corpus,
             word_counts,
             workers,
             n_groups=plan.n_groups,
             by_word=plan.by_word,
             interleave=1 if plan.sparse or plan.exact else kernels.batch_size(padded(job.n_topics)),
+            group_docs=group_docs,
         )
         self._grid.place(topics, job.n_topics, job.seed)
         self._passes = GridPasses(self._grid, job, plan.exact, workers)
-        self._build_tables(plan, job.n_topics, corpus.doc_lengths, word_counts)
-        self._passes.count(self._sampler)
+        self._build_tables(plan, job.n_topics, np.diff(corpus.doc_starts), word_counts)
 
     def _build_tables(
         self,
@@ -152,7 +154,7 @@ class GibbsEngine:
 
     def summarize(self, priors: Priors) -> CountSummary:
         docs, words = (table.histogram(self._workers) for table in (self._docs, self._words))
-        return summary_of(docs, words, self._doc_lengths, self._n_words)
+        return summary_of(docs, words, self._census)
 
     def counts(self, priors: Priors) -> Counts:
         return Counts(self._docs.counts(), self.word_counts())

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_fast._base.arrays import starts_of
+from lda_fast._base.arrays import places_among, starts_of
 from lda_fast._base.isa import kernels, padded
 from lda_fast._base.memory import aligned_zeros
 from lda_fast._base.threads import Workers
@@ -31,9 +31,18 @@ def check_size(n_docs: int, n_words: int) -> None:
         )
 
 
-def count_groups(tokens: Tokens, block_size: int) -> int:
-    n_groups = 4 * round(math.sqrt(len(tokens.words) / block_size) / 4)
-    return max(min(n_groups, MOST_GROUPS, len(tokens), tokens.n_words), 1)
+def count_groups(n_tokens: int, n_docs: int, n_words: int, block_size: int) -> int:
+    n_groups = 4 * round(math.sqrt(n_tokens / block_size) / 4)
+    return max(min(n_groups, MOST_GROUPS, n_docs, n_words), 1)
+
+
+def group_documents(
+    doc_starts: NDArray[np.int64], n_groups: int, n_tokens: int, first_token: int = 0
+) -> NDArray[np.int64]:
+    """Where each group begins, and the end, among some documents of a corpus of n_tokens."""
+    middles = first_token + (doc_starts[:-1] + doc_starts[1:]) // 2
+    cuts = np.searchsorted(middles, np.arange(n_groups) * n_tokens // n_groups)
+    return np.append(cuts, len(middles)).astype(np.int64)
 
 
 def group_words(word_counts: NDArray[np.int64], n_groups: int) -> NDArray[np.intp]:
@@ -54,8 +63,16 @@ def group_words(word_counts: NDArray[np.int64], n_groups: int) -> NDArray[np.int
     return groups
 
 
+def rows_of_words(word_counts: NDArray[np.int64], groups: NDArray[np.intp]) -> NDArray[np.int64]:
+    """Each word's row in the word-topic table: group by group, and then by falling count."""
+    return places_among(np.lexsort((-word_counts, groups)), len(groups))
+
+
 class Grid:
-    """Owns the tokens in grid order. Word w has row `word_rows[w]` in the word-topic table."""
+    """Owns the tokens in grid order. They are those of a corpus with `word_counts`, or of a part.
+
+    Group g has the words whose `word_rows` are from `group_rows[g]` up to the next.
+    """
 
     def __init__(
         self,
@@ -66,25 +83,24 @@ class Grid:
         n_groups: int,
         by_word: bool,
         interleave: int,
+        group_docs: NDArray[np.int64] | None = None,
     ) -> None:
         self.n_groups = n_groups
         self._workers = workers
         self._n_tokens = len(corpus.words)
 
         groups = group_words(word_counts, n_groups)
-        self.word_rows = np.empty(corpus.n_words, np.intp)
-        self.word_rows[np.lexsort((-word_counts, groups))] = np.arange(corpus.n_words)
-        keys_per_group = np.bincount(groups, minlength=n_groups) if by_word else [1] * n_groups
+        self.word_rows = rows_of_words(word_counts, groups)
+        self.group_rows = starts_of(np.bincount(groups, minlength=n_groups))
         places = (self.word_rows, groups, self.word_rows if by_word else groups)
-
-        middles = (corpus.doc_starts[:-1] + corpus.doc_starts[1:]) // 2
-        cuts = np.searchsorted(middles, np.arange(n_groups) * self._n_tokens // n_groups)
+        if group_docs is None:
+            group_docs = group_documents(corpus.doc_starts, n_groups, self._n_tokens)
         self.tokens = kernels.TokenGrid(
             words=corpus.words,
             doc_starts=corpus.doc_starts,
             places=np.stack(places, axis=1).astype(np.int32),
-            group_docs=np.append(cuts, len(middles)).astype(np.int64),
-            group_keys=starts_of(keys_per_group),
+            group_docs=group_docs,
+            group_keys=self.group_rows if by_word else np.arange(n_groups + 1, dtype=np.int64),
             packed=np.zeros(self._n_tokens + kernels.LOOK_AHEAD, np.uint64),
             block_starts=np.zeros((n_groups, n_groups + 1), np.int64),
             cancelled=workers.cancelled,
@@ -131,7 +147,7 @@ class GridPasses:
             "flat": job.priors.flat,
         }
         self._priors = aligned_zeros((2, width), np.float32)
-        self._scratch = [
+        self.scratch = [
             (
                 aligned_zeros((width,), np.int64),
                 aligned_zeros((kernels.SCRATCH_ROWS, width), np.float32),
@@ -143,11 +159,15 @@ class GridPasses:
         """Add the tokens to empty tables."""
         self.run(kernel, 0, self._job.priors)  # any priors do
 
-    def run(self, kernel: "kernels.GridSampler", number: int, priors: Priors) -> None:
-        n_topics, n_threads = self._job.n_topics, len(self._scratch)
+    def start(self, kernel: "kernels.GridSampler", number: int, priors: Priors) -> None:
+        n_topics = self._job.n_topics
         self._priors[0, :n_topics], self._priors[1, :n_topics] = priors.alpha, priors.least_beta
         self._word_prior.follow(priors)
         kernel.start_pass(self._priors, self._job.seed, number)
+
+    def run(self, kernel: "kernels.GridSampler", number: int, priors: Priors) -> None:
+        self.start(kernel, number, priors)
+        n_threads = len(self.scratch)
         self._workers.run(
-            lambda i: kernel.work(i * self._n_groups // n_threads, *self._scratch[i]), n_threads
+            lambda i: kernel.work(i * self._n_groups // n_threads, *self.scratch[i]), n_threads
         )

@@ -140,12 +140,18 @@ class Driver:
         self._run(batches, part)
         return result
 
-    def learn_and_draw(
-        self, part: Part, priors: Priors, tokens: Tokens, topics: NDArray[np.uint16], seed: int
+    def draw(
+        self,
+        part: Part,
+        priors: Priors,
+        tokens: Tokens,
+        topics: NDArray[np.uint16],
+        seed: int,
+        first_doc: int = 0,
     ) -> None:
-        """Also fill `topics` for the part's documents, with a draw from each token's shares."""
+        """As `learn`, and fill `topics` for the part's documents from each token's shares."""
         batches = self._batches(part, priors, self.rules.step, self.rules.doc_passes)
-        batches.draw_topics(tokens.words, tokens.doc_starts, topics, seed)
+        batches.draw_topics(tokens.words, tokens.doc_starts, topics, seed, first_doc)
         self._run(batches, part)
 
     def summary(self, seen: Seen) -> CountSummary:

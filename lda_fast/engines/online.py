@@ -11,7 +11,7 @@ from lda_fast._base.errors import check_integer, check_number
 from lda_fast._base.isa import padded
 from lda_fast._base.memory import require_memory
 from lda_fast._base.threads import Workers
-from lda_fast.corpus import Corpus
+from lda_fast.corpus import Corpus, Stream
 from lda_fast.engines.convergence import has_converged
 from lda_fast.engines.exemplars import exemplar_counts
 from lda_fast.engines.feed import Feed
@@ -160,6 +160,7 @@ class OnlineEngine:
         self, job: Job, rules: Rules, workers: Workers, start: Start, tolerance: float = 0
     ) -> None:
         corpus, self._tolerance = job.corpus, tolerance
+        assert isinstance(corpus, Corpus | Stream)
         self._batch = rules.step == "collect"
         # The table, what is collected and the result; a Corpus also has its pairs and its result.
         n_tables = 2 + self._batch + (not job.priors.flat)

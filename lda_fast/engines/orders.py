@@ -1,6 +1,8 @@
 """The tokens in two orders, and the counts of their topics (see _kernels/two_orders.pxd)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +12,58 @@ from lda_fast._base.arrays import places_among, row_ranges, starts_of
 from lda_fast._base.isa import kernels
 from lda_fast._base.threads import Workers
 from lda_fast.corpus.tokens import Tokens
+from lda_fast.engines.census import by_falling_length
 from lda_fast.engines.histograms import Sheets, blank_sheets, merged, most_large
+from lda_fast.engines.partial_plan import Plan
 from lda_fast.engines.tables import listed_counts
 from lda_fast.priors import Histogram
 
 TOKENS_PER_TASK = 1 << 18
 
-Listed = tuple[NDArray[np.int64], NDArray[np.uint16], NDArray[np.int32]]  # lengths, topics, counts
+
+class Listed(NamedTuple):
+    """The non-zero counts of some rows, one row after another."""
+
+    lengths: NDArray[np.int64]
+    topics: NDArray[np.uint16]
+    counts: NDArray[np.int32]
+
+    @classmethod
+    def filled_by(
+        cls, kernel: Callable[..., int], totals: NDArray[np.int64], n_topics: int
+    ) -> "Listed":
+        """`totals` are at least the rows' numbers of entries."""
+        size = np.minimum(totals, n_topics).sum() + 1
+        lengths = np.empty(len(totals), np.int64)
+        topics, counts = np.empty(size, np.uint16), np.empty(size, np.int32)
+        n = kernel(lengths, topics, counts)
+        return cls(lengths, topics[:n].copy(), counts[:n].copy())
+
+    @classmethod
+    def joined(cls, parts: Sequence["Listed"]) -> "Listed":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class Portion(NamedTuple):
+    """Whole groups of a plan's documents: all, or those that one machine holds."""
+
+    corpus: Tokens
+    ranked_counts: NDArray[np.int64]  # in these documents
+    doc_ids: NDArray[np.int64]  # by rank
+    doc_groups: list[tuple[int, int]]  # with the ranks counted from here
+    first_doc: int
+    first_token: int
+
+    @classmethod
+    def of(cls, corpus: Tokens, plan: Plan, first_doc: int) -> "Portion":
+        counts = plan.ranked_counts
+        if len(corpus) < plan.census.n_docs:
+            counts = np.bincount(plan.word_ranks, corpus.word_counts()).astype(np.int64)
+        shifted = [(first - first_doc, last - first_doc) for first, last in plan.doc_groups]
+        groups = [(first, last) for first, last in shifted if 0 <= first < len(corpus)]
+        first_token = int(plan.census.tokens_before(np.array(first_doc)))
+        doc_ids = by_falling_length(corpus.doc_starts)
+        return cls(corpus, counts, doc_ids, groups, first_doc, first_token)
 
 
 class Orders:
@@ -24,18 +71,18 @@ class Orders:
 
     def __init__(
         self,
-        corpus: Tokens,
-        ranked_counts: NDArray[np.int64],
+        portion: Portion,
         word_ranks: NDArray[np.int64],
         doc_ids: NDArray[np.int64],
         workers: Workers,
         *,
         bundled: bool,
     ) -> None:
+        corpus = portion.corpus
         self._workers, self._n_tokens = workers, len(corpus.words)
         self.doc_ranks = places_among(doc_ids, len(corpus))
         self.doc_starts = starts_of(np.diff(corpus.doc_starts)[doc_ids])
-        self._word_starts = starts_of(ranked_counts)
+        self._word_starts = starts_of(portion.ranked_counts)
         self._cursors = self._word_starts[:-1].copy()
         size = self._n_tokens + kernels.LOOK_AHEAD
         self.tokens = kernels.TokenOrders(
@@ -50,6 +97,8 @@ class Orders:
             tokens=np.zeros(size, np.uint64),
             token_docs=np.zeros(size, np.int32) if bundled else None,
             cancelled=workers.cancelled,
+            first_doc=portion.first_doc,
+            first_token=portion.first_token,
         )
 
     def place_group(
@@ -95,18 +144,16 @@ class Recount:
 
     def _listed(self, task: int, room: "kernels.Room") -> Listed:
         rows = slice(*self._tasks[task])
-        size = np.minimum(self._totals[rows], self._n_topics).sum() + 1
-        lengths = np.empty(rows.stop - rows.start, np.int64)
-        topics, counts = np.empty(size, np.uint16), np.empty(size, np.int32)
-        n = self._tokens.list_counts(
-            self._of_words, self._ranks[rows], self._n_topics, room, lengths, topics, counts
+        kernel = partial(
+            self._tokens.list_counts, self._of_words, self._ranks[rows], self._n_topics, room
         )
-        return lengths, topics[:n].copy(), counts[:n].copy()
+        return Listed.filled_by(kernel, self._totals[rows], self._n_topics)
+
+    def lists(self, workers: Workers) -> Listed:
+        return Listed.joined(workers.share(self._listed, len(self._tasks), self._rooms))
 
     def counts(self, workers: Workers) -> "sparse.csr_array[np.int32]":
-        parts = workers.share(self._listed, len(self._tasks), self._rooms)
-        lengths, topics, counts = map(np.concatenate, zip(*parts, strict=True))
-        return listed_counts(lengths, topics, counts, self._n_topics)
+        return listed_counts(*self.lists(workers), self._n_topics)
 
     def histogram(self, workers: Workers) -> Histogram:
         def tally(task: int, own: tuple["kernels.Room", Sheets]) -> NDArray[np.int64]:

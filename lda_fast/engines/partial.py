@@ -1,6 +1,6 @@
 """The partially collapsed samplers: draw the topics, and then the documents in parallel."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar, NamedTuple
 
@@ -12,29 +12,60 @@ from lda_fast._base.errors import check_choice
 from lda_fast._base.isa import kernels, padded
 from lda_fast._base.memory import aligned_zeros, require_memory
 from lda_fast._base.threads import Workers
-from lda_fast.corpus import Corpus
-from lda_fast.engines.orders import Recount
+from lda_fast.corpus.tokens import Tokens
+from lda_fast.engines.census import Census
+from lda_fast.engines.orders import Portion, Recount
 from lda_fast.engines.partial_plan import Plan, plan_sweep
-from lda_fast.engines.protocol import Counts, Job, Snapshot, Start, Table, in_memory
+from lda_fast.engines.protocol import Counts, Job, Schedule, Snapshot, Start, Table, in_memory
 from lda_fast.engines.sampling import (
     KERNELS,
-    checked_word_counts,
+    Costs,
+    checked_census,
     first_topics,
-    list_lengths,
     schedule_sweeps,
     summary_of,
 )
 from lda_fast.engines.topic_step import DenseStep, SparseStep, most_hits
 from lda_fast.engines.word_prior import PackedPrior
-from lda_fast.priors import CountSummary, Histogram, Priors
+from lda_fast.priors import CountSummary, Priors
 
-BYTES_PER_TOKEN = 20  # in two orders, and its topic in the result
-BYTES_PER_COUNT = 24  # of a sparse table: the last one, their average, and room to add them
-BYTES_PER_CELL = 10  # of a dense one
+
+class PartlyCollapsed:
+    """What the settings of the two methods have in common."""
+
+    name: ClassVar[str]
+    samples: ClassVar[bool] = True
+    streams: ClassVar[bool] = False
+    kernel: str
+
+    @property
+    def rule(self) -> str:
+        return "dirichlet"
+
+    def plan(self, job: Job, census: Census) -> Plan:
+        if job.exact and self.rule != "dirichlet":
+            raise ValueError("the Pólya urn is never exact; use method='partial_gibbs', which is")
+        plan = plan_sweep(census, job.priors, self.rule, self.kernel)
+        room = _room(job, plan, PackedPrior(job.priors, plan.word_ranks))
+        costs = replace(plan.costs, word_bytes=plan.costs.word_bytes + room.n_bytes)
+        return replace(plan, costs=costs)
+
+    def schedule(self, job: Job, costs: Costs, has_topics: bool) -> Schedule:
+        return schedule_sweeps(job, costs, has_topics)
+
+    def start(self, job: Job, workers: Workers, start: Start) -> "PartialEngine":
+        corpus = in_memory(job, self.name)
+        plan = self.plan(job, checked_census(corpus.tokens))
+        remedy = "kernel='sparse' may need less" if self.kernel == "dense" else _remedy(self.rule)
+        plan.costs.require_memory(job, remedy)
+        topics = first_topics(job, corpus, workers, start, plan.costs)
+        engine = PartialEngine(job, corpus.tokens, plan, topics, workers)
+        engine.schedule = self.schedule(job, plan.costs, topics is not None)
+        return engine
 
 
 @dataclass(frozen=True)
-class PartialGibbs:
+class PartialGibbs(PartlyCollapsed):
     """Settings for exact partially collapsed sampling: `LDA(method=PartialGibbs(kernel="dense"))`.
 
     Parameters
@@ -44,19 +75,14 @@ class PartialGibbs:
     """
 
     name: ClassVar[str] = "partial_gibbs"
-    samples: ClassVar[bool] = True
-    streams: ClassVar[bool] = False
     kernel: str = "auto"
 
     def __post_init__(self) -> None:
         check_choice("kernel", self.kernel, KERNELS)
 
-    def start(self, job: Job, workers: Workers, start: Start) -> "PartialEngine":
-        return _start(job, self.name, "dirichlet", self.kernel, workers, start)
-
 
 @dataclass(frozen=True)
-class PolyaUrn:
+class PolyaUrn(PartlyCollapsed):
     """Settings for the Pólya urn sampler: `LDA(method=PolyaUrn(draw="published"))`.
 
     Parameters
@@ -69,8 +95,6 @@ class PolyaUrn:
     """
 
     name: ClassVar[str] = "polya_urn"
-    samples: ClassVar[bool] = True
-    streams: ClassVar[bool] = False
     draw: str = "guarded"
     kernel: str = "auto"
 
@@ -78,32 +102,9 @@ class PolyaUrn:
         check_choice("draw", self.draw, ("guarded", "published"))
         check_choice("kernel", self.kernel, KERNELS)
 
-    def start(self, job: Job, workers: Workers, start: Start) -> "PartialEngine":
-        if job.exact:
-            raise ValueError("the Pólya urn is never exact; use method='partial_gibbs', which is")
-        return _start(job, self.name, self.draw, self.kernel, workers, start)
-
-
-def _start(
-    job: Job, name: str, rule: str, kernel: str, workers: Workers, start: Start
-) -> "PartialEngine":
-    corpus, n_topics = in_memory(job, name), job.n_topics
-    word_counts = checked_word_counts(corpus)
-    plan = plan_sweep(corpus.doc_lengths, word_counts, job.priors, rule == "dirichlet", kernel)
-    prior = PackedPrior(job.priors, plan.word_ranks)
-    totals = np.concatenate([corpus.doc_lengths, word_counts])
-    if plan.dense:
-        table_bytes = BYTES_PER_CELL * len(totals) * padded(n_topics)
-    else:
-        table_bytes = BYTES_PER_COUNT * int(list_lengths(totals, n_topics).sum())
-        table_bytes += 16 * len(plan.doc_groups) * plan.n_frequent
-    require_memory(
-        corpus.n_tokens * BYTES_PER_TOKEN + table_bytes + _room(job, plan, rule, prior).n_bytes,
-        f"Fitting {n_topics:,} topics to {corpus.n_tokens:,} tokens",
-        "kernel='sparse' may need less" if kernel == "dense" else _remedy(rule),
-    )
-    topics = first_topics(job, corpus, workers, start, plan.costs)
-    return PartialEngine(job, corpus, rule, plan, prior, topics, workers)
+    @property
+    def rule(self) -> str:
+        return self.draw
 
 
 def _remedy(rule: str) -> str:
@@ -116,10 +117,10 @@ class WeightRoom(NamedTuple):
     n_bytes: int
 
 
-def _room(job: Job, plan: Plan, rule: str, prior: PackedPrior) -> WeightRoom:
+def _room(job: Job, plan: Plan, prior: PackedPrior) -> WeightRoom:
     """Lists are packed as they are drawn, so much of their room is never touched."""
     counts, n_topics = plan.ranked_counts, job.n_topics
-    if plan.dense or rule == "dirichlet":
+    if plan.dense or plan.rule == "dirichlet":
         longest = np.full_like(counts, n_topics)
     else:
         longest = np.minimum(counts, n_topics) + most_hits(n_topics, prior.betas)
@@ -130,36 +131,41 @@ def _room(job: Job, plan: Plan, rule: str, prior: PackedPrior) -> WeightRoom:
 
 
 class PartialEngine:
+    """`corpus` is the one that was planned for, or its documents from the rank `first_doc`."""
+
+    schedule: Schedule
+
     def __init__(
         self,
         job: Job,
-        corpus: Corpus,
-        rule: str,
+        corpus: Tokens,
         plan: Plan,
-        prior: PackedPrior,
         topics: NDArray[np.uint16] | None,
         workers: Workers,
+        first_doc: int = 0,
     ) -> None:
-        self.schedule = schedule_sweeps(job, plan.costs, topics is not None)
-        self._job, self._rule, self._plan, self._workers = job, rule, plan, workers
-        self._prior, self._doc_lengths = prior, Histogram.of(corpus.doc_lengths)
+        self._job, self._plan, self._workers = job, plan, workers
+        self._prior = PackedPrior(job.priors, plan.word_ranks)
+        portion = Portion.of(corpus, plan, first_doc)
         self._docs: DenseStep | SparseStep = (DenseStep if plan.dense else SparseStep)(
-            job, corpus.tokens, plan, topics, workers
+            job, portion, plan, topics, workers
         )
-        orders, rooms, ranks = self._docs.orders, self._docs.rooms, plan.word_ranks
-        self._words = Recount(
-            orders, ranks, plan.ranked_counts[ranks], job.n_topics, rooms, of_words=True
-        )
+        self._n_groups, self._ranked_counts = len(portion.doc_groups), portion.ranked_counts
+        self._words = self._recount(plan.word_ranks)
         self._factors = aligned_zeros((2, padded(job.n_topics)), np.float32)
-        self._room = _room(job, plan, rule, prior)
+        self._room = _room(job, plan, self._prior)
         self._sampler = self._new_sampler()
+
+    def _recount(self, ranks: NDArray[np.int64]) -> Recount:
+        docs, totals = self._docs, self._ranked_counts[ranks]
+        return Recount(docs.orders, ranks, totals, self._job.n_topics, docs.rooms, of_words=True)
 
     def _new_sampler(self) -> "kernels.PartialSampler":
         n_topics, plan = self._job.n_topics, self._plan
         size = int(self._room.starts[-1]) + kernels.OVERRUN
         return kernels.PartialSampler(
             tokens=self._docs.orders.tokens,
-            rule=kernels.DRAW_RULES[self._rule],
+            rule=kernels.DRAW_RULES[plan.rule],
             n_topics=n_topics,
             spans=np.zeros((len(plan.ranked_counts), 2), np.int64),
             topics=None if plan.dense else aligned_zeros((size,), np.uint16),
@@ -178,14 +184,18 @@ class PartialEngine:
         self._factors[0, : self._job.n_topics] = priors.alpha
         if not self._prior.follow(priors):
             return
-        room = _room(self._job, self._plan, self._rule, self._prior)
+        room = _room(self._job, self._plan, self._prior)
         if (np.diff(room.starts) > np.diff(self._room.starts)).any():
             del self._sampler
-            require_memory(room.n_bytes, "Drawing the topics", _remedy(self._rule))
+            require_memory(room.n_bytes, "Drawing the topics", _remedy(self._plan.rule))
             self._room = room
             self._sampler = self._new_sampler()
 
     def step(self, number: int, priors: Priors) -> bool:
+        self._sweep(number, priors, None)
+        return False
+
+    def _sweep(self, number: int, priors: Priors, counts: "kernels.WordLists | None") -> None:
         self._follow(priors)
         sampler, plan = self._sampler, self._plan
         share, rooms = self._workers.share, self._docs.rooms
@@ -197,19 +207,18 @@ class PartialEngine:
         def finish_words(part: int, room: "kernels.Room") -> None:
             sampler.finish_words(*plan.frequent_parts[part], room)
 
-        sampler.start(self._job.seed, number)
+        sampler.start(self._job.seed, number, counts)
         share(draw_words, len(plan.word_parts), rooms)
         sampler.normalise()
         share(finish_words, len(plan.frequent_parts), rooms)
-        share(partial(self._docs.sample, sampler), len(plan.doc_groups), rooms)
-        return False
+        share(partial(self._docs.sample, sampler), self._n_groups, rooms)
 
     def loo_log_likelihood(self) -> None:
         return None
 
     def summarize(self, priors: Priors) -> CountSummary:
         docs, words = (table.histogram(self._workers) for table in (self._docs, self._words))
-        return summary_of(docs, words, self._doc_lengths, self._job.corpus.n_words)
+        return summary_of(docs, words, self._plan.census)
 
     def counts(self, priors: Priors) -> Counts:
         return Counts(self._docs.counts(self._workers), self.word_counts())

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from lda_fast._base.arrays import places_among, row_ranges, starts_of
 from lda_fast._base.isa import kernels, padded
+from lda_fast.engines.census import Census
 from lda_fast.engines.sampling import Costs, list_lengths, typical_list_length
 from lda_fast.priors import Priors
 
@@ -21,6 +22,9 @@ WORDS_PER_TOKEN = 4  # at most, since laying a group out passes over the vocabul
 WORD_PARTS, LEAST_PART_COST = 128, 500_000
 WARM_SWEEPS = 50
 MOST_WARM_CELLS = 16  # for each token; a warm start's table is dense
+BYTES_PER_TOKEN = 20  # in two orders, and its topic in the result
+BYTES_PER_COUNT = 24  # of a sparse table: the last one, their average, and room to add them
+BYTES_PER_CELL = 10  # of a dense one
 
 # Nanoseconds, fitted to timings: for a token, and for each cell or entry that it is weighed by.
 DENSE_COST = 4, 0.18
@@ -38,10 +42,11 @@ class Plan:
     The words that have no tokens share the last rank, since only the sum of their weights matters.
     """
 
+    rule: str
     dense: bool
+    census: Census
     ranked_counts: NDArray[np.int64]
     word_ranks: NDArray[np.int64]
-    doc_ids: NDArray[np.int64]  # by rank
     n_frequent: int  # words that go by word: all, in the dense step
     doc_groups: list[tuple[int, int]]
     word_parts: list[tuple[int, int]]
@@ -49,17 +54,12 @@ class Plan:
     costs: Costs
 
 
-def plan_sweep(
-    doc_lengths: NDArray[np.int64],
-    word_counts: NDArray[np.int64],
-    priors: Priors,
-    dirichlet: bool,
-    kernel: str,
-) -> Plan:
-    word_ids, doc_ids = (np.argsort(-n, kind="stable") for n in (word_counts, doc_lengths))
+def plan_sweep(census: Census, priors: Priors, rule: str, kernel: str) -> Plan:
+    word_counts, n_docs, dirichlet = census.word_counts, census.n_docs, rule == "dirichlet"
+    word_ids = np.argsort(-word_counts, kind="stable")
     n_ranks = min(int(np.count_nonzero(word_counts)) + 1, len(word_counts))
     ranks = np.minimum(places_among(word_ids, len(word_ids)), n_ranks - 1)
-    counts, lengths = word_counts[word_ids[:n_ranks]], doc_lengths[doc_ids]
+    counts = word_counts[word_ids[:n_ranks]]
     n_tokens, n_topics, width = int(counts.sum()), len(priors.alpha), padded(len(priors.alpha))
 
     occupied = list_lengths(counts, n_topics)
@@ -71,34 +71,45 @@ def plan_sweep(
         entries = occupied + n_topics * np.minimum(betas, 1)
         draws = counts + POISSON_COST * entries
 
-    groups = _groups(lengths, n_ranks, GROUP + GROUP_PER_TOPIC * n_topics, LEAST_LIST)
+    groups = _groups(census, n_ranks, GROUP + GROUP_PER_TOPIC * n_topics, LEAST_LIST)
     by_document = counts * _cost(BY_DOCUMENT_COST, entries)
-    by_word = counts * _cost(BY_WORD_COST, typical_list_length(lengths, n_topics))
+    doc_list = typical_list_length(census.lengths, n_topics, census.n_docs_of)
+    by_word = counts * _cost(BY_WORD_COST, doc_list)
     by_word += np.minimum(counts, len(groups)) * _cost(OPEN_COST, entries) + ALIAS_COST * entries
     savings = starts_of(by_document - by_word, np.float64)
     n_frequent = int(savings.argmax())
     sparse_cost = by_document.sum() - savings.max() + dirichlet * LISTING_COST * width * len(counts)
-    dense_cost = n_tokens * _cost(DENSE_COST, width) + ROW_COST * width * (
-        len(counts) + len(lengths)
-    )
+    dense_cost = n_tokens * _cost(DENSE_COST, width) + ROW_COST * width * (len(counts) + n_docs)
 
     dense = bool(dense_cost < sparse_cost) if kernel == "auto" else kernel == "dense"
     if dense:
-        groups = _groups(lengths, len(counts), GROUP, width * GROUP // GROUP_CELLS)
+        groups = _groups(census, len(counts), GROUP, width * GROUP // GROUP_CELLS)
+        doc_bytes, word_bytes = (BYTES_PER_CELL * n * width for n in (n_docs, len(word_counts)))
+    else:
+        doc_bytes = BYTES_PER_COUNT * int(list_lengths(census.lengths, n_topics) @ census.n_docs_of)
+        doc_bytes += 16 * len(groups) * n_frequent
+        word_bytes = BYTES_PER_COUNT * int(occupied.sum())
     warm = len(word_counts) * width <= MOST_WARM_CELLS * n_tokens
     sweep = float(draws.sum() + (dense_cost if dense else sparse_cost))
     return Plan(
+        rule=rule,
         dense=dense,
+        census=census,
         ranked_counts=counts,
         word_ranks=ranks,
-        doc_ids=doc_ids.astype(np.int64),
         n_frequent=len(counts) if dense else n_frequent,
         doc_groups=groups,
         word_parts=_parts(draws),
         frequent_parts=_parts(
             np.full(len(counts), ROW_COST * width) if dense else ALIAS_COST * entries[:n_frequent]
         ),
-        costs=Costs(sweep, 4 * n_tokens + dense * len(lengths) * width, WARM_SWEEPS * warm),
+        costs=Costs(
+            sweep=sweep,
+            summary=4 * n_tokens + dense * n_docs * width,
+            warm_sweeps=WARM_SWEEPS * warm,
+            doc_bytes=n_tokens * BYTES_PER_TOKEN + doc_bytes,
+            word_bytes=word_bytes,
+        ),
     )
 
 
@@ -106,17 +117,18 @@ def _cost(model: tuple[float, float], n_entries: Any) -> Any:
     return model[0] + model[1] * n_entries
 
 
-def _groups(
-    lengths: NDArray[np.int64], n_words: int, size: int, least_length: int
-) -> list[tuple[int, int]]:
+def _groups(census: Census, n_words: int, size: int, least_length: int) -> list[tuple[int, int]]:
     """Of about `size` tokens, and with a document for each flight."""
-    starts = starts_of(np.maximum(lengths, least_length))
+    lengths = np.maximum(census.lengths, least_length)
+    starts = starts_of(lengths * census.n_docs_of)  # of the documents of each length
     size = max(min(size, starts[-1] // GROUPS_WANTED), LEAST_GROUP)
     size = max(size, n_words // WORDS_PER_TOKEN)
     n_groups = max(round(starts[-1] / size), 1)
-    cuts = np.searchsorted(starts, np.arange(n_groups) * starts[-1] // n_groups)
+    goals = np.arange(n_groups) * starts[-1] // n_groups
+    index = np.searchsorted(starts, goals, side="right") - 1
+    cuts = starts_of(census.n_docs_of)[index] - (starts[index] - goals) // lengths[index]
     cuts -= cuts % kernels.IN_FLIGHT
-    return list(pairwise(np.unique(np.append(cuts, len(lengths))).tolist()))
+    return list(pairwise(np.unique(np.append(cuts, census.n_docs)).tolist()))
 
 
 def _parts(costs: NDArray[np.float64]) -> list[tuple[int, int]]:

@@ -1,5 +1,6 @@
 """What the training loop asks of a method."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from lda_fast._base.threads import Workers
-from lda_fast.corpus import Corpus, Stream
+from lda_fast.corpus import Corpus, Training
 from lda_fast.priors import CountSummary, Priors
 
 Table: TypeAlias = "NDArray[Any] | sparse.csr_array[Any]"
@@ -20,13 +21,13 @@ FIRST_TOPICS = "first_topics"
 
 
 class Counts(NamedTuple):
-    doc_topic: "Table | None"  # a Stream has none
+    doc_topic: "Table | None"  # None unless the corpus is in this process's memory
     word_topic: Table
 
 
 @dataclass(frozen=True)
 class Job:
-    corpus: Corpus | Stream
+    corpus: Training
     priors: Priors  # the first; later ones have the same shape and the same `extra`
     seed: int
     exact: bool
@@ -100,8 +101,12 @@ class Method(Protocol):
     def start(self, job: Job, workers: Workers, start: Start) -> Engine: ...
 
 
+# What starts a method's engine: the method itself, or a backend that runs it elsewhere.
+Starter: TypeAlias = Callable[[Job, Workers, Start], Engine]
+
+
 def in_memory(job: Job, method: str) -> Corpus:
-    if isinstance(job.corpus, Stream):
+    if not isinstance(job.corpus, Corpus):
         raise ValueError(
             f"method {method!r} needs all the documents in memory; for a Stream use method='sdm'"
         )

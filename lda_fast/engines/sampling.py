@@ -4,19 +4,19 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from lda_fast._base.memory import require_memory
 from lda_fast._base.threads import Workers
 from lda_fast.corpus import Corpus
 from lda_fast.corpus.tokens import MOST_PER_ROW, Tokens
+from lda_fast.engines.census import Census
 from lda_fast.engines.grid import TINY_CORPUS
 from lda_fast.engines.protocol import Job, Schedule, Start, restored
 from lda_fast.engines.warm_start import fresh_topics
 from lda_fast.priors import CountSummary, Histogram
 
 KERNELS = ("auto", "dense", "sparse")
-BYTES_PER_WORD = 100  # for laying the tokens out
 # The priors are learned as often as takes this share of the time: they and the topics pull each
 # other along. An update costs this many nanoseconds beyond reading the counts.
 PRIOR_SHARE, UPDATE_COST = 0.07, 2e6
@@ -26,27 +26,35 @@ LEAST_SWEEPS, COST_PER_TOKEN, LEAST_COST, MOST_SWEEPS = 30, 2850, 1e9, 500
 
 @dataclass(frozen=True)
 class Costs:
-    """In nanoseconds, by a fixed model and never by the clock."""
+    """Times in nanoseconds, by a fixed model and never by the clock; and memory."""
 
     sweep: float
     summary: float
     warm_sweeps: int  # what a warm start may cost
+    doc_bytes: float  # for the tokens and the documents' counts
+    word_bytes: float
+
+    def require_memory(self, job: Job, remedy: str = "") -> None:
+        what = f"Fitting {job.n_topics:,} topics to {job.corpus.n_tokens:,} tokens"
+        require_memory(self.doc_bytes + self.word_bytes, what, remedy)
 
 
-def checked_word_counts(corpus: Corpus) -> NDArray[np.int64]:
-    _check_whole(corpus.tokens)
-    require_memory(corpus.n_words * BYTES_PER_WORD, f"A vocabulary of {corpus.n_words:,} words")
-    word_counts = corpus.tokens.word_counts()
-    if max(word_counts.max(), corpus.doc_lengths.max()) > MOST_PER_ROW:
+def checked_census(tokens: Tokens) -> Census:
+    check_whole(tokens)
+    return check_rows(Census.of(tokens))
+
+
+def check_rows(census: Census) -> Census:
+    if max(census.word_counts.max(), census.lengths[0]) > MOST_PER_ROW:
         raise ValueError(f"one word or one document can have at most {MOST_PER_ROW:,} tokens")
-    return word_counts
+    return census
 
 
-def _check_whole(tokens: Tokens) -> None:
+def check_whole(tokens: Tokens, first_doc: int = 0) -> None:
     if tokens.weights is None:
         return
     entry = np.argmax(tokens.weights != np.floor(tokens.weights))
-    row = np.searchsorted(tokens.doc_starts, entry, side="right") - 1
+    row = first_doc + np.searchsorted(tokens.doc_starts, entry, side="right") - 1
     raise ValueError(
         f"row {row}, column {tokens.words[entry]} has the count {tokens.weights[entry]:g}. Gibbs "
         "sampling draws a topic for each occurrence of a word, so it needs whole counts. For "
@@ -92,13 +100,13 @@ def list_lengths(totals: NDArray[np.int64], n_topics: int) -> NDArray[np.float64
     return np.asarray(unbounded * n_topics / (unbounded + n_topics))
 
 
-def typical_list_length(totals: NDArray[np.int64], n_topics: int) -> float:
-    """That of the row of a token picked at random."""
-    return float(np.sum(list_lengths(totals, n_topics) * totals) / totals.sum())
+def typical_list_length(totals: NDArray[np.int64], n_topics: int, n_rows: ArrayLike = 1) -> float:
+    """That of the row of a token picked at random, if `n_rows` have each total."""
+    n_tokens = totals * np.asarray(n_rows)
+    return float(np.sum(list_lengths(totals, n_topics) * n_tokens) / n_tokens.sum())
 
 
-def summary_of(
-    doc_topic: Histogram, word_topic: Histogram, doc_lengths: Histogram, n_words: int
-) -> CountSummary:
-    totals = np.bincount(doc_topic.columns, doc_topic.counts * doc_topic.n_cells)
-    return CountSummary(doc_topic, doc_lengths, word_topic.pooled(), Histogram.of(totals), n_words)
+def summary_of(doc_topic: Histogram, word_topic: Histogram, census: Census) -> CountSummary:
+    totals = Histogram.of(np.bincount(doc_topic.columns, doc_topic.counts * doc_topic.n_cells))
+    n_words = len(census.word_counts)
+    return CountSummary(doc_topic, census.doc_lengths(), word_topic.pooled(), totals, n_words)

@@ -1,6 +1,7 @@
 """A sampler's count table, dense or as topic lists. Rows are documents or words."""
 
-from typing import Any
+import copy
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,16 @@ class DenseTable:
         self._totals, self._n_topics = totals, n_topics
         self.cells = aligned_zeros((len(totals), padded(n_topics)), dtype)
 
+    def part(self, first: int, last: int) -> Self:
+        """A view of these rows."""
+        part = copy.copy(self)
+        part._totals, part.cells = self._totals[first:last], self.cells[first:last]
+        return part
+
+    def arrays(self) -> list[NDArray[Any]]:
+        """Views that hold all the counts."""
+        return [self.counts()]
+
     def counts(self) -> NDArray[Any]:
         return self.cells[:, : self._n_topics]
 
@@ -58,6 +69,20 @@ class ListTable:
     def room(totals: NDArray[np.int64], n_topics: int) -> NDArray[np.int64]:
         return np.asarray((np.minimum(totals, n_topics) // kernels.LANES + 1) * kernels.LANES)
 
+    def part(self, first: int, last: int) -> Self:
+        """A view of these rows, which is not for the kernels."""
+        part, entries = copy.copy(self), self._entries(first, last)
+        part._totals, part._spans = self._totals[first:last], self._spans[first : last + 1]
+        part._topics, part._counts = self._topics[entries], self._counts[entries]
+        return part
+
+    def _entries(self, first: int, last: int) -> slice:
+        return slice(*(self._spans[[first, last], 0] - self._spans[0, 0]))
+
+    def arrays(self) -> list[NDArray[Any]]:
+        """Views that hold all the counts."""
+        return [self._spans[:-1, 1], self._topics, self._counts]
+
     def counts(self) -> "sparse.csr_array[np.int32]":
         used = self._counts > 0
         return listed_counts(
@@ -66,7 +91,7 @@ class ListTable:
 
     def histogram(self, workers: Workers) -> Histogram:
         def tally(first: int, last: int, small: NDArray[np.int64], large: NDArray[np.int64]) -> int:
-            entries = slice(self._spans[first, 0], self._spans[last, 0])
+            entries = self._entries(first, last)
             return kernels.tally_entries(self._topics[entries], self._counts[entries], small, large)
 
         return tallied(tally, len(self._totals), self._totals, self._n_topics, workers)

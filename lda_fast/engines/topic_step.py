@@ -9,8 +9,7 @@ from lda_fast._base.arrays import row_sums
 from lda_fast._base.isa import kernels, padded
 from lda_fast._base.memory import aligned_zeros, require_memory
 from lda_fast._base.threads import Workers
-from lda_fast.corpus.tokens import Tokens
-from lda_fast.engines.orders import Orders, Recount
+from lda_fast.engines.orders import Orders, Portion, Recount
 from lda_fast.engines.partial_plan import Plan
 from lda_fast.engines.protocol import Job, Table
 from lda_fast.engines.tables import DenseTable, ListTable, doc_count_type
@@ -50,19 +49,19 @@ class DenseStep:
     def __init__(
         self,
         job: Job,
-        corpus: Tokens,
+        portion: Portion,
         plan: Plan,
         topics: NDArray[np.uint16] | None,
         workers: Workers,
     ) -> None:
         self.orders = orders = Orders(
-            corpus, plan.ranked_counts, plan.word_ranks, plan.doc_ids, workers, bundled=True
+            portion, plan.word_ranks, portion.doc_ids, workers, bundled=True
         )
         self.rooms = _rooms(job, plan, workers, 1, 0)
         lengths = np.diff(orders.doc_starts)
         self._table = DenseTable(lengths, job.n_topics, doc_count_type(lengths))
         self._groups: list[tuple[NDArray[Any], NDArray[np.int64]]] = []
-        for first, last in plan.doc_groups:
+        for first, last in portion.doc_groups:
             starts = orders.doc_starts[first : last + 1]
             even = np.linspace(starts[0], starts[-1], kernels.IN_FLIGHT + 1)[1:-1]
             inner = np.searchsorted(starts[:-1] + starts[1:], 2 * even.astype(np.int64))
@@ -88,28 +87,24 @@ class SparseStep:
     def __init__(
         self,
         job: Job,
-        corpus: Tokens,
+        portion: Portion,
         plan: Plan,
         topics: NDArray[np.uint16] | None,
         workers: Workers,
     ) -> None:
+        corpus = portion.corpus
         lengths = np.diff(corpus.doc_starts)
         n_rare = row_sums((plan.word_ranks >= plan.n_frequent)[corpus.words], corpus.doc_starts)
-        groups = [plan.doc_ids[first:last] for first, last in plan.doc_groups]
+        groups = [portion.doc_ids[first:last] for first, last in portion.doc_groups]
         groups = [ids[np.argsort(-n_rare[ids], kind="stable")] for ids in groups]
         self.orders = orders = Orders(
-            corpus,
-            plan.ranked_counts,
-            plan.word_ranks,
-            np.concatenate(groups),
-            workers,
-            bundled=False,
+            portion, plan.word_ranks, np.concatenate(groups), workers, bundled=False
         )
         entries = padded(np.minimum(2 * lengths, job.n_topics)) + kernels.LANES
         size = max(int(entries[ids].sum()) for ids in groups)
         self.rooms = _rooms(job, plan, workers, max(map(len, groups)), size)
         self._groups = []
-        for (first, last), ids in zip(plan.doc_groups, groups, strict=True):
+        for (first, last), ids in zip(portion.doc_groups, groups, strict=True):
             places = orders.place_group(np.arange(first, last + 1), topics, job.n_topics, job.seed)
             self._groups.append((first, n_rare[ids], places[:, : plan.n_frequent].copy()))
         table = Recount(orders, orders.doc_ranks, lengths, job.n_topics, self.rooms, of_words=False)

@@ -83,7 +83,7 @@ def warm_topics(
             if epoch < n_passes:
                 driver.learn(part, priors)
             else:
-                driver.learn_and_draw(part, priors, corpus.tokens, topics, job.seed)
+                driver.draw(part, priors, corpus.tokens, topics, job.seed)
     if priors.flat and np.ptp(job.priors.alpha) > 0:
         # A sampler could hardly swap whole topics later, so the larger go to the larger alphas.
         by_size = np.argsort(driver.table.sum(axis=0, dtype=np.float64), kind="stable")

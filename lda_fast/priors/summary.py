@@ -8,6 +8,7 @@ import scipy
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from lda_fast._base.arrays import summed_by
 from lda_fast.priors.records import Priors
 
 
@@ -46,8 +47,7 @@ class Histogram:
         """As if all the cells were in one column."""
         if self.extras is not None:
             return replace(self, columns=np.zeros_like(self.columns))
-        counts, index = np.unique(self.counts, return_inverse=True)
-        n_cells = np.bincount(index, self.n_cells, len(counts)).astype(np.float64)
+        counts, n_cells = summed_by(self.counts, self.n_cells.astype(np.float64))
         return Histogram(np.zeros(len(counts), np.int64), counts, n_cells)
 
     def times(self, factor: float) -> "Histogram":
