@@ -2,7 +2,9 @@
 
 import sys
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from numbers import Integral, Real
 from types import FrameType
 
@@ -19,8 +21,25 @@ class LDAWarning(UserWarning):
     """The result is valid, but something in the data deserves a look."""
 
 
+_kept: ContextVar[list[str] | None] = ContextVar("kept", default=None)
+
+
+@contextmanager
+def kept_warnings() -> Iterator[list[str]]:
+    """Collect this thread's messages, for another process to show."""
+    messages: list[str] = []
+    token = _kept.set(messages)
+    try:
+        yield messages
+    finally:
+        _kept.reset(token)
+
+
 def warn(message: str) -> None:
     """Warn at the line of the user's code that called into the package."""
+    if (kept := _kept.get()) is not None:
+        kept.append(message)
+        return
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame and frame.f_globals.get("__name__", "").startswith("lda_fast."):

@@ -10,9 +10,9 @@ import click
 
 from lda_fast import LDA, Corpus, Stream, read, stop_list
 from lda_fast.cli.output import describe
+from lda_fast.corpus.preparation import TEXT_OPTIONS
 from lda_fast.corpus.readers.formats import FORMATS, files_read
 from lda_fast.corpus.readers.lines import read_lines
-from lda_fast.corpus.stream import TEXT_OPTIONS
 from lda_fast.corpus.text import function_name
 from lda_fast.engines import METHODS
 from lda_fast.evaluation.prevalence import PERIOD_CHOICES

@@ -14,14 +14,13 @@ from lda_fast.corpus.corpus import Corpus, fingerprint_of
 from lda_fast.corpus.intake import Intake
 from lda_fast.corpus.lexicon import Lexicon, warn_of_unknown_words
 from lda_fast.corpus.matrix import Vocabulary, check_vocabulary, tokens_from_matrix
+from lda_fast.corpus.preparation import Preparation
 from lda_fast.corpus.pruning import words_to_keep
-from lda_fast.corpus.stop_words import StopWords, stop_list
 from lda_fast.corpus.text import Tokenizer
 from lda_fast.corpus.tokens import Tokens, alphabetical
 
 # A sample is read in at most this many stretches, from evenly spread parts of the source.
 MOST_STRETCHES = 128
-TEXT_OPTIONS = ("stop_words", "min_df", "max_df", "phrases", "tokenizer")
 
 
 class Stream:
@@ -57,31 +56,16 @@ class Stream:
     def __init__(
         self, source: Iterable[Any], vocabulary: Vocabulary | None = None, **text_options: Any
     ) -> None:
-        if unknown := set(text_options) - set(TEXT_OPTIONS):
-            raise TypeError(f"Stream got an unexpected argument {unknown.pop()!r}")
-        limits = [text_options.get(name, "auto") for name in ("min_df", "max_df")]
-        words_to_keep(1, 0, lambda: np.zeros(0), lambda: np.zeros(0), *limits)  # check them first
+        preparation = Preparation.of(text_options, "Stream")
         names = None if vocabulary is None else check_vocabulary(vocabulary)
-        stop_words: StopWords = stop_list(text_options.get("stop_words"))
-        splitter, phrases = text_options.get("tokenizer"), text_options.get("phrases", False)
-        if phrases is True:
-            raise ValueError(
-                "phrases cannot be found in a stream, which is read only once. List them instead"
-            )
-        for_text = stop_words if "stop_words" in text_options else "english"
-        tokenizer = Tokenizer.of(for_text, splitter, phrases)
-        self._read(intake := Intake(source, tokenizer, stop_list(stop_words)))
-        if (splitter is not None or tokenizer.phrases) and len(self) and not intake.raw_text:
-            raise ValueError("phrases and tokenizer apply to raw strings only")
+        self._read(intake := Intake(source, preparation.tokenizer, preparation.stop_words))
+        limits = preparation.limits_for(self.lexicon, intake.raw_text, len(self))
         if names is not None:
             if self.vocabulary is not None or len(names) != self.n_words:
                 raise ValueError(f"the vocabulary is for count matrices of {len(names)} columns")
             self.vocabulary, self.lexicon = names, replace(self.lexicon, vocabulary=names)
-        if self.lexicon.from_words:
-            defaults = ("auto", "auto") if intake.raw_text else (1, 1.0)
-            self._prune(*map(text_options.get, ("min_df", "max_df"), defaults))
-        elif text_options:
-            raise ValueError(f"{', '.join(text_options)} applies to text, not to counts")
+        if limits:
+            self._prune(*limits)
 
     @classmethod
     def split_by(cls, source: Iterable[Any], tokenizer: Tokenizer | None) -> "Stream":

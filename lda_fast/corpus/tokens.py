@@ -48,7 +48,7 @@ class Tokens:
             array_.flags.writeable = False
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tokens, (self.words, self.doc_starts, self.n_words, self.vocabulary, self.weights)
+        return _unpickled, (self.arrays(), self.n_words, self.vocabulary)
 
     def __len__(self) -> int:
         return len(self.doc_starts) - 1
@@ -206,6 +206,14 @@ class Tokens:
         weights = None if self.weights is None else take_rows(self.weights, self.doc_starts, docs)
         starts = starts_of(np.diff(self.doc_starts)[docs])
         return Tokens(words, starts, self.n_words, self.vocabulary, weights)
+
+
+def _unpickled(
+    arrays: list[NDArray[Any]], n_words: int, vocabulary: tuple[str, ...] | None
+) -> Tokens:
+    """Arrays that are views of a message may lie anywhere, and the kernels need them aligned."""
+    doc_starts, words, *weights = (np.require(array_, requirements="A") for array_ in arrays)
+    return Tokens(words, doc_starts, n_words, vocabulary, *weights)
 
 
 def words_of(ids: NDArray[Any], vocabulary: Sequence[str] | None) -> list[str]:

@@ -6,6 +6,7 @@ from lda_fast.engines.online import SCVB0, SDM, SVB, VB
 from lda_fast.engines.partial import PartialGibbs, PolyaUrn
 from lda_fast.engines.protocol import (
     FIRST_TOPICS,
+    SHELVED,
     Counts,
     Engine,
     Job,
@@ -33,6 +34,7 @@ __all__ = [
     "METHODS",
     "SCVB0",
     "SDM",
+    "SHELVED",
     "SVB",
     "VB",
     "Counts",

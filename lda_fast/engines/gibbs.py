@@ -136,9 +136,12 @@ class GibbsEngine:
                 doc_topic=self._docs.cells, word_topic=self._words.cells, **shared
             )
 
+    def _tables(self) -> tuple[DenseTable | ListTable, DenseTable | ListTable]:
+        return self._docs, self._words
+
     def _list_tables(self) -> dict[str, ListTable]:
-        tables = {"doc_lists": self._docs, "word_lists": self._words}
-        return {name: table for name, table in tables.items() if isinstance(table, ListTable)}
+        tables = zip(("doc_lists", "word_lists"), self._tables(), strict=True)
+        return {name: table for name, table in tables if isinstance(table, ListTable)}
 
     def restore_orders(self, state: Snapshot) -> None:
         for name, table in self._list_tables().items():
@@ -153,7 +156,7 @@ class GibbsEngine:
         return None
 
     def summarize(self, priors: Priors) -> CountSummary:
-        docs, words = (table.histogram(self._workers) for table in (self._docs, self._words))
+        docs, words = (table.histogram(self._workers) for table in self._tables())
         return summary_of(docs, words, self._census)
 
     def counts(self, priors: Priors) -> Counts:

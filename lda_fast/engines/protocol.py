@@ -14,7 +14,9 @@ from lda_fast.priors import CountSummary, Priors
 
 Table: TypeAlias = "NDArray[Any] | sparse.csr_array[Any]"
 # An engine's state as named arrays. A sampler's "topics" are its tokens' topics in corpus order.
-Snapshot: TypeAlias = dict[str, NDArray[Any]]
+Snapshot: TypeAlias = dict[str, Any]
+# Of a fit to a ClusterCorpus, each is a Shelf, and its name starts so.
+SHELVED = "shelved/"
 # An engine whose state is too large to keep closes with its first topics alone, under this name.
 # To go on from there, the loop repeats the passes.
 FIRST_TOPICS = "first_topics"
@@ -115,7 +117,7 @@ def in_memory(job: Job, method: str) -> Corpus:
 
 def restored(state: Snapshot, name: str, like: NDArray[Any]) -> NDArray[Any]:
     """A saved array of counts, checked against the array that it is to fill."""
-    saved = state.get(name)
+    saved: NDArray[Any] | None = state.get(name)
     if (
         saved is None
         or (saved.shape, saved.dtype) != (like.shape, like.dtype)

@@ -39,8 +39,8 @@ class DenseTable:
         return part
 
     def arrays(self) -> list[NDArray[Any]]:
-        """Views that hold all the counts."""
-        return [self.counts()]
+        """Views that hold all the counts. If totals fall, the second's counts fit in a byte."""
+        return np.split(self.counts(), [np.count_nonzero(self._totals > 255)])
 
     def counts(self) -> NDArray[Any]:
         return self.cells[:, : self._n_topics]
@@ -95,6 +95,10 @@ class ListTable:
             return kernels.tally_entries(self._topics[entries], self._counts[entries], small, large)
 
         return tallied(tally, len(self._totals), self._totals, self._n_topics, workers)
+
+    @property
+    def n_listed(self) -> int:
+        return int(self._spans[:-1, 1].sum())
 
     def order(self) -> NDArray[np.uint16]:
         """The listed topics, row after row. Their order decides which topic a draw lands on."""

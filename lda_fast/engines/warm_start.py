@@ -9,21 +9,23 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from lda_fast._base.arrays import PIECE, row_ranges
 from lda_fast._base.isa import padded
 from lda_fast._base.memory import require_memory
 from lda_fast._base.threads import Workers
 from lda_fast.corpus import Corpus
+from lda_fast.corpus.tokens import Tokens
 from lda_fast.engines.exemplars import exemplar_counts, seeded_topics
-from lda_fast.engines.feed import Feed
+from lda_fast.engines.feed import Feed, Part
 from lda_fast.engines.grid import TINY_CORPUS
 from lda_fast.engines.minibatch import Driver, Rules
-from lda_fast.engines.protocol import Job, Start
+from lda_fast.engines.protocol import Job, Start, Table
 from lda_fast.priors import Priors
 
 DECAY, BATCHES_PER_PASS = 0.2, 512
 ALPHA_SUM = 0.5  # documents commit to a few topics
 BETA_SHARE = 0.06  # of the mean count in a cell of the word-topic table
-LEAST_PASSES, MOST_PASSES = 2, 20
+LEAST_PASSES, MOST_PASSES, MOST_DOC_PASSES = 2, 20, 3
 # Nanoseconds for one pair in one pass over its document; gathering and learning cost two more.
 PAIR_COST, CELL_COST = 10, 0.23
 
@@ -49,7 +51,7 @@ def warm_topics(
         return None
     feed, width = Feed(corpus, job.seed), padded(job.n_topics)
     # A short document settles at once, and further passes over it gave less coherent topics.
-    doc_passes = int(np.clip(round(math.sqrt(feed.n_pairs / feed.n_docs) / 3), 1, 3))
+    doc_passes = int(np.clip(round(math.sqrt(feed.n_pairs / feed.n_docs) / 3), 1, MOST_DOC_PASSES))
     n_passes = MOST_PASSES // 2
     if nanoseconds is not None:
         cost = (feed.n_pairs + feed.n_words) * (2 + doc_passes) * (PAIR_COST + CELL_COST * width)
@@ -61,11 +63,7 @@ def warm_topics(
         f"A start for {job.n_topics:,} topics",
         "init='random' needs none",
     )
-    priors = Priors(
-        np.full(job.n_topics, ALPHA_SUM / job.n_topics),
-        max(BETA_SHARE * feed.total / (feed.n_words * job.n_topics), 1e-6),
-        job.priors.extra,
-    )
+    priors = _exploring(job, feed.total, feed.n_words)
     rules = Rules(
         "leave_one_out", "per_word", doc_passes, batches_per_pass=BATCHES_PER_PASS, decay=DECAY
     )
@@ -91,3 +89,34 @@ def warm_topics(
         numbers[by_size] = np.argsort(job.priors.alpha, kind="stable")
         return numbers[topics]
     return topics
+
+
+def topics_by_counts(
+    job: Job, tokens: Tokens, counts: Table, first_doc: int, workers: Workers
+) -> NDArray[np.uint16]:
+    """Draw a topic for each token, given the word-topic counts of other documents' start.
+
+    A document's draws depend on its number, counted from `first_doc`, and on no other document.
+    """
+    require_memory(
+        8 * tokens.n_words * padded(job.n_topics), f"A start for {job.n_topics:,} topics"
+    )
+    priors = _exploring(job, float(counts.sum(dtype=np.float64)), tokens.n_words)
+    topics, driver = np.empty(len(tokens.words), np.uint16), None
+    for first, last in row_ranges(tokens.doc_starts, 8 * PIECE):
+        block = Corpus(tokens.select(np.arange(first, last)))
+        if block.n_tokens == 0:
+            continue
+        if driver is None:
+            rules = Rules("plain", "none", MOST_DOC_PASSES)
+            driver = Driver(Feed(block, job.seed), job.n_topics, rules, workers)
+            totals = counts.sum(axis=0, dtype=np.float64)
+            driver.build_on(priors, tokens.n_words, counts=counts, totals=totals)
+        own = topics[tokens.doc_starts[first] : tokens.doc_starts[last]]
+        driver.draw(Part.of(block), priors, block.tokens, own, job.seed, first_doc + first)
+    return topics
+
+
+def _exploring(job: Job, total: float, n_words: int) -> Priors:
+    beta = max(BETA_SHARE * total / (n_words * job.n_topics), 1e-6)
+    return Priors(np.full(job.n_topics, ALPHA_SUM / job.n_topics), beta, job.priors.extra)

@@ -2,7 +2,7 @@
 
 import dataclasses
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,20 +17,42 @@ from lda_fast.evaluation.ranking import ranked_ids
 from lda_fast.model import Inference, Model
 from lda_fast.model.description import describe
 
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from lda_fast.cluster import ClusterCorpus
+
+LEAST_FOR_CLUSTER = 1 << 16  # tokens; fewer are done sooner than they are sent
+
 
 class Fitted:
     """The part of `LDA` on which its scores and tables are built."""
 
     n_jobs: int | None
+    client: "Client | None"
     _fitted: Model | None
     _training: Corpus | None = None  # in this process only: never saved or pickled
 
     def transform(self, data: Documents) -> NDArray[np.float64]:
         """Topic proportions of new documents: float64 of shape (n_docs, n_topics).
 
-        Rows sum to 1. A row depends only on the words of its own document.
+        Rows sum to 1. A row depends only on the words of its own document. For documents that
+        are on a cluster the result is a Dask array.
         """
-        return self._inference.transform(self.to_corpus(data), self._n_threads)
+        if client := self._client_holding(data):
+            from lda_fast.cluster import transform_on_cluster
+
+            lazy: NDArray[np.float64] = transform_on_cluster(
+                self._model, self._read_on(client, data)
+            )
+            return lazy
+        corpus = self.to_corpus(data)
+        if self.client and isinstance(corpus, Corpus) and corpus.n_tokens >= LEAST_FOR_CLUSTER:
+            from lda_fast.cluster import is_running, transform_in_memory
+
+            if is_running(self.client):  # a model outlives its cluster
+                return transform_in_memory(self._model, corpus, self.client)
+        return self._inference.transform(corpus, self._n_threads)
 
     def top_words(
         self, n_words: int = 10, *, by: str = "probability", weight: float | None = None
@@ -135,9 +157,26 @@ class Fitted:
     def _n_threads(self) -> int:
         return count_threads(self.n_jobs)
 
+    def _client_holding(self, data: Documents) -> "Client | None":
+        """The client, if the documents are for its workers to read and keep."""
+        if hasattr(type(data), "on_cluster"):
+            return data.client
+        if self.client is None:
+            return None
+        from lda_fast.cluster import is_source
+
+        return self.client if is_source(data) else None
+
+    def _read_on(self, client: "Client", data: Documents, quiet: bool = False) -> "ClusterCorpus":
+        from lda_fast.cluster import ClusterCorpus
+
+        return ClusterCorpus.read_for(self._model, data, client, quiet)
+
     def _split(self, data: Documents, streams: bool | None = None) -> Corpus | Stream:
         """With the model's tokenizer, but not yet in its word ids."""
         tokenizer = self._model.tokenizer
+        if client := self._client_holding(data):
+            return Stream(self._read_on(client, data).blocks())
         if tokenizer is None and isinstance(data, Corpus):
             return data
         streams = self._model.settings.method.streams if streams is None else streams
@@ -155,7 +194,7 @@ class Fitted:
         if self._model and self._training is None:
             raise ValueError(
                 "pass the documents: a model has none of its own once it has been saved, copied "
-                "or added to, or if it was fitted to a stream"
+                "or added to, or if it was not fitted to documents in memory"
             )
         return self._split(self._training)
 

@@ -7,8 +7,9 @@ import io
 import reprlib
 import secrets
 from collections.abc import Callable, Collection, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,10 +17,10 @@ from numpy.typing import ArrayLike, NDArray
 from lda_fast._base.errors import check_choice, check_integer
 from lda_fast._base.files import PathLike, replacing
 from lda_fast._base.threads import count_threads
-from lda_fast.corpus import Corpus, Documents, Stream
+from lda_fast.corpus import Corpus, Documents, Stream, Training
 from lda_fast.corpus.matrix import Vocabulary, check_vocabulary
 from lda_fast.corpus.text import SplitFunction, Tokenizer
-from lda_fast.engines import METHODS, Method, Start
+from lda_fast.engines import METHODS, Method, Start, Starter
 from lda_fast.estimator.fitted import documents_of
 from lda_fast.estimator.scores import Scores
 from lda_fast.estimator.tables import Tables
@@ -36,6 +37,9 @@ from lda_fast.training import (
     start_from,
     train,
 )
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 DEFAULT_CHECKPOINT_EVERY = 50
 LEAST_DOCS_FOR_PRIORS = 500
@@ -102,6 +106,9 @@ class LDA(Scores, Tables):
         "partial_gibbs" is exact anyway, and "polya_urn" refuses it.
     n_jobs : int, optional
         Threads; by default one for each core. The result does not depend on it.
+    client : dask.distributed.Client, optional
+        Run a sampler and `transform` on its workers, with the same result. `n_jobs` is then for
+        each worker, and by default its own number of threads. The client is not saved or copied.
     random_state : int, optional
         If None, a seed is drawn and recorded in `seed_`.
     progress : bool, optional
@@ -131,6 +138,7 @@ class LDA(Scores, Tables):
         average: bool = True,
         exact: bool = False,
         n_jobs: int | None = None,
+        client: "Client | None" = None,
         random_state: int | None = None,
         progress: bool | None = None,
     ) -> None:
@@ -145,6 +153,7 @@ class LDA(Scores, Tables):
         self.average = average
         self.exact = exact
         self.n_jobs = n_jobs
+        self.client = client
         self.random_state = random_state
         self.progress = progress
         self._fitted = None
@@ -164,7 +173,8 @@ class LDA(Scores, Tables):
         ----------
         data : Corpus, Stream, raw strings, lists of tokens, or counts of shape (n_docs, n_words)
             A method that takes a `Stream` also makes one of any source that can be iterated
-            again and again but not indexed.
+            again and again but not indexed. With a `client`, it can also be a `ClusterCorpus`,
+            a Dask collection, or a list of `Path` objects.
         callback : callable, optional
             Called with a `Step` after each pass. It can return True to stop early.
         checkpoint : str or path, optional
@@ -172,8 +182,7 @@ class LDA(Scores, Tables):
         """
         settings = self._settings()
         observers = self._observers(callback, checkpoint, checkpoint_every)
-        corpus = documents_of(data, None, settings.method.streams)
-        return self._fit(corpus, settings, observers)
+        return self._fit(self._to_fit(data, settings), settings, observers)
 
     def partial_fit(self, data: Documents) -> Self:
         """Add documents to the model, whichever method trained it. If it is not fitted, `fit` it.
@@ -185,17 +194,18 @@ class LDA(Scores, Tables):
         """
         if self._fitted is None:
             settings = self._settings()
-            corpus = documents_of(data, None, settings.method.streams)
+            corpus = self._to_fit(data, settings)
             # The priors will stay, so they must not be learned from next to nothing.
             if len(corpus) < LEAST_DOCS_FOR_PRIORS:
                 settings = dataclasses.replace(settings, priors="fixed")
             model = self._fit(corpus, settings, [])._model
             seen = corpus.total_weight * model.settings.weight_scale
             return self._hold(dataclasses.replace(model, tokens_seen=seen), corpus)
-        model = self._fitted
-        corpus = self._split(data, streams=True)
-        raw_text = corpus is not data and corpus.tokenizer is not None
-        return self._hold(add_documents(model, corpus, raw_text, self._n_threads))
+        if self._client_holding(data):
+            raise ValueError("partial_fit runs on one machine; give it documents that are here")
+        added = self._split(data, streams=True)
+        raw_text = added is not data and added.tokenizer is not None
+        return self._hold(add_documents(self._fitted, added, raw_text, self._n_threads))
 
     def resume(
         self,
@@ -209,8 +219,8 @@ class LDA(Scores, Tables):
         """Go on training on the same documents, with the same settings, as if never stopped.
 
         `n_iter` is the new total number of passes; by default, the one first asked for. The
-        other arguments are those of `fit`. Only a checkpoint holds the whole state of CVB0, so a
-        finished fit first repeats its passes.
+        other arguments are those of `fit`. Only a checkpoint holds the whole state of CVB0, or of
+        a fit to a `ClusterCorpus`, so such a fit that has finished first repeats its passes.
         """
         model = self._model
         settings = model.settings
@@ -222,25 +232,21 @@ class LDA(Scores, Tables):
             n_iter = check_integer("n_iter, the total,", n_iter, model.iteration)
             settings = dataclasses.replace(settings, n_iter=n_iter, until_converged=False)
         observers = self._observers(callback, checkpoint, checkpoint_every)
-        corpus = source = self._split(data, streams=not model.doc_topic)
-        if isinstance(corpus, Stream) == bool(model.doc_topic):
-            kind = "in memory, not on a stream" if model.doc_topic else "on a stream"
-            raise ValueError(f"the model was trained {kind}, and must be resumed in the same way")
-        corpus = corpus.aligned(model.n_words, model.word_ids, quiet=True)
-        corpus = corpus.scaled(settings.weight_scale)
+        source, corpus = self._to_resume(data)
         if corpus.fingerprint != model.fingerprint:
-            raise ValueError("resume needs the documents that the model was trained on, in order")
+            how = "" if isinstance(corpus, Corpus | Stream) else " and in the same partitions"
+            raise ValueError(
+                f"resume needs the documents that the model was trained on, in order{how}"
+            )
         self._hold(self._train(corpus, settings, model, observers), source)
         self.n_iter = None if settings.until_converged else settings.n_iter
         return self
 
     def fit_transform(self, data: Documents, **options: Any) -> NDArray[np.float64]:
-        """`fit`, and return a copy of `doc_topic_`, or for a stream its `transform`."""
-        corpus = documents_of(data, None, self._settings().method.streams)
+        """`fit`, and return a copy of `doc_topic_`; if it has none, the documents' `transform`."""
+        corpus = self._to_fit(data, self._settings())
         model = self.fit(corpus, **options)._model
-        if model.doc_topic:
-            return model.doc_topics.copy()
-        return self._inference.transform(corpus, self._n_threads)
+        return model.doc_topics.copy() if model.doc_topic else self.transform(corpus)
 
     @classmethod
     def from_counts(
@@ -284,7 +290,7 @@ class LDA(Scores, Tables):
         """A pickle holds the model file's bytes, so that later versions can read it too."""
         state = {
             k: value for k, value in vars(self).items() if k not in ("_inference", "_training")
-        }
+        } | {"client": None}
         if self._fitted:
             save_model(self._fitted, file := io.BytesIO())
             state["_fitted"] = file.getvalue()
@@ -292,7 +298,7 @@ class LDA(Scores, Tables):
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"seed_words": None} | state)  # which 0.2.0 did not have
+        vars(self).update({"seed_words": None, "client": None} | state)  # which came later
         if state["_fitted"]:
             model = load_model(io.BytesIO(state["_fitted"]), "The pickled model")
             self._fitted = _splitting_by(model, vars(self).pop("_function", None))
@@ -335,6 +341,11 @@ class LDA(Scores, Tables):
         if not isinstance(method, tuple(METHODS.values())):
             check_choice("method", method, METHODS)
             method = METHODS[method]()
+        if self.client is not None:
+            from lda_fast.cluster import check_client, check_method
+
+            check_client(self.client)
+            check_method(method)
         seed_words: Any = self.seed_words
         alpha = min(0.1, 10 / n_topics) if self.alpha is None else self.alpha
         seed = secrets.randbits(32) if self.random_state is None else self.random_state
@@ -367,28 +378,60 @@ class LDA(Scores, Tables):
             raise ValueError(f"callback must be a function, not {callback!r:.40}")
         return [call_back] if checkpoint is None else [checkpoints(checkpoint, every), call_back]
 
-    def _fit(self, corpus: Corpus | Stream, settings: Settings, observers: list[Observer]) -> Self:
+    def _to_fit(self, data: Documents, settings: Settings) -> Training:
+        if client := self._client_holding(data):
+            from lda_fast.cluster import ClusterCorpus
+
+            return data if isinstance(data, ClusterCorpus) else ClusterCorpus(data, client)
+        return documents_of(data, None, settings.method.streams)
+
+    def _to_resume(self, data: Documents) -> tuple[Training, Training]:
+        """As they were split, and as the engine takes them."""
+        model, client = self._model, self._client_holding(data)
+        source = (
+            self._read_on(client, data, True) if client else self._split(data, not model.doc_topic)
+        )
+        ways = ("in memory", "on a ClusterCorpus", "on a stream")
+        then = ways[0 if model.doc_topic else 1 if model.settings.method.samples else 2]
+        now = ways[0 if isinstance(source, Corpus) else 1 if client else 2]
+        if now != then:
+            raise ValueError(
+                f"the model was trained {then}, not {now}, and must be resumed in the same way"
+            )
+        if not isinstance(source, Corpus | Stream):
+            return source, source
+        aligned = source.aligned(model.n_words, model.word_ids, quiet=True)
+        return source, aligned.scaled(model.settings.weight_scale)
+
+    def _fit(self, corpus: Training, settings: Settings, observers: list[Observer]) -> Self:
         check_fit(settings, corpus)
-        start = start_from(self.init, corpus, settings.n_topics)
+        start, scaled = start_from(self.init, corpus, settings.n_topics), corpus
         # Weights far below 1 never look like repeats, and priors learned from them leave one topic.
         if self.priors != "fixed" and corpus.total_weight < corpus.n_tokens:
+            assert isinstance(corpus, Corpus | Stream)
             scale = corpus.n_tokens / corpus.total_weight
             settings = dataclasses.replace(settings, weight_scale=scale)
-        model = self._train(corpus.scaled(settings.weight_scale), settings, start, observers)
-        return self._hold(model, corpus)
+            scaled = corpus.scaled(settings.weight_scale)
+        return self._hold(self._train(scaled, settings, start, observers), corpus)
 
     def _train(
-        self,
-        corpus: Corpus | Stream,
-        settings: Settings,
-        start: Start | Model,
-        observers: list[Observer],
+        self, corpus: Training, settings: Settings, start: Start | Model, observers: list[Observer]
     ) -> Model:
         done = start.iteration if isinstance(start, Model) else 0
-        with progress_bar(self.progress, done, settings.n_iter) as bar:
-            return train(corpus, settings, start, self._n_threads, [bar, *observers])
+        with (
+            self._starter(corpus, settings.method) as starter,
+            progress_bar(self.progress, done, settings.n_iter) as bar,
+        ):
+            return train(corpus, settings, starter, start, self._n_threads, [bar, *observers])
 
-    def _hold(self, model: Model, training: Corpus | Stream | None = None) -> Self:
+    def _starter(self, corpus: Training, method: Method) -> AbstractContextManager[Starter]:
+        if (client := self._client_holding(corpus) or self.client) is None:
+            return nullcontext(method.start)
+        from lda_fast.cluster import starting_on
+
+        return starting_on(client, method, self.n_jobs)
+
+    def _hold(self, model: Model, training: Training | None = None) -> Self:
         vars(self).pop("_inference", None)
         self._fitted, self._training = model, training if isinstance(training, Corpus) else None
         return self

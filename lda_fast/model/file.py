@@ -11,13 +11,13 @@ from lda_fast._base.arrays import all_below, are_starts
 from lda_fast._base.errors import ModelFileError, check_integer, check_number
 from lda_fast.corpus.matrix import check_vocabulary
 from lda_fast.corpus.text import Tokenizer
-from lda_fast.engines import FIRST_TOPICS, METHODS, Table
+from lda_fast.engines import FIRST_TOPICS, METHODS, SHELVED, Table
 from lda_fast.model.archive import UNREADABLE, Archive, write_archive
 from lda_fast.model.record import Model, Settings, checked_tokens_seen, stacked
 from lda_fast.priors import Priors
 
 FORMAT = "lda_fast"
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 STATE = "state/"
 EVENNESS = ("alpha_evenness", "beta_evenness")
 
@@ -73,7 +73,7 @@ def load_model(file: BinaryIO, name: str) -> Model:
             raise ValueError("it belongs to another program")
         version = check_integer("format_version", meta["format_version"], 1)
         if version <= FORMAT_VERSION:
-            return _model_from(_migrated(meta, version), archive.arrays())
+            return _model_from(_migrated(meta, version), archive.arrays((STATE + SHELVED,)))
     except UNREADABLE as error:
         raise ModelFileError(f"{name} is damaged, or not an lda_fast model: {error}") from error
     raise ModelFileError(

@@ -91,7 +91,7 @@ class Model:
 
     settings: Settings
     priors: Priors
-    doc_topic: tuple[Table, ...]  # one after another; none if trained on a Stream
+    doc_topic: tuple[Table, ...]  # one after another; none unless the documents were in memory
     word_topic: Table
     averaged: tuple[int, ...]
     iteration: int
@@ -163,7 +163,8 @@ class Model:
     def doc_topics(self) -> NDArray[np.float64]:
         if not self.doc_topic:
             raise NotFittedError(
-                "a model trained on a stream, or from_counts, has no documents; call transform"
+                "a model trained on a stream or a ClusterCorpus, or from_counts, has no documents; "
+                "call transform"
             )
         return self._smoothed(stacked(self.doc_topic), self.priors.alpha, "doc_topic_")
 
@@ -171,8 +172,8 @@ class Model:
     def token_topics(self) -> list[NDArray[np.uint16]]:
         if self.doc_starts is None:
             raise NotFittedError(
-                "only a model fitted by a sampler, and not added to since, has a topic for each "
-                "token"
+                "only a model fitted by a sampler to documents in memory, and not added to since, "
+                "has a topic for each token"
             )
         topics = self.state["topics"].view()
         topics.flags.writeable = False

@@ -29,6 +29,8 @@ def add_counts(total: Counts | None, counts: Counts) -> Counts:
 
 
 def _add(total: Any, table: Any) -> Any:
+    if total is None:
+        return None
     if isinstance(total, np.ndarray) and isinstance(table, np.ndarray):
         return np.add(total, table, out=total, dtype=np.float32)
     return total + table.astype(np.float32)

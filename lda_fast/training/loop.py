@@ -10,8 +10,8 @@ from scipy import sparse
 from lda_fast._base.errors import warn
 from lda_fast._base.isa import padded
 from lda_fast._base.threads import Workers
-from lda_fast.corpus import Corpus, Stream
-from lda_fast.engines import FIRST_TOPICS, Counts, Job, Snapshot, Start
+from lda_fast.corpus import Corpus, Training
+from lda_fast.engines import FIRST_TOPICS, Counts, Job, Snapshot, Start, Starter
 from lda_fast.evaluation import log_joint
 from lda_fast.model import Model, Settings
 from lda_fast.priors import CountSummary, Priors
@@ -32,7 +32,12 @@ class Run:
     """A fit in progress."""
 
     def __init__(
-        self, corpus: Corpus | Stream, settings: Settings, workers: Workers, start: Start | Model
+        self,
+        corpus: Training,
+        settings: Settings,
+        starter: Starter,
+        workers: Workers,
+        start: Start | Model,
     ) -> None:
         self.settings = settings
         self.iteration = 0
@@ -49,7 +54,7 @@ class Run:
             first = Start(state=start.state, word_topic=start.word_topic)
         else:
             first = start
-        self._engine = settings.method.start(job, workers, first)
+        self._engine = starter(job, workers, first)
         self._schedule = schedule = self._engine.schedule
         if self._learner and self._learner.draws:  # every draw goes into the history
             self._schedule = replace(schedule, passes_per_record=schedule.prior_interval)
@@ -74,7 +79,8 @@ class Run:
         # An average that ended before a longer run's late iterations would only drag it back.
         if model.averaged and self._to_average and model.averaged[-1] >= self._to_average[0]:
             self._averaged = list(model.averaged)
-            doc_topic, word_topic = model.doc_topic[0], sparse.csr_array(model.word_topic)
+            doc_topic = model.doc_topic[0] if model.doc_topic else None
+            word_topic = sparse.csr_array(model.word_topic)
             dense = isinstance(doc_topic, np.ndarray)
             self._total = add_counts(
                 None, Counts(doc_topic, word_topic.toarray() if dense else word_topic)
@@ -191,8 +197,9 @@ Observer = Callable[[Run], bool | None]
 
 
 def train(
-    corpus: Corpus | Stream,
+    corpus: Training,
     settings: Settings,
+    starter: Starter,
     start: Start | Model,
     n_threads: int,
     observers: Sequence[Observer],
@@ -200,7 +207,7 @@ def train(
     if isinstance(start, Model) and _must_repeat(start) and start.iteration == settings.n_iter:
         return replace(start, settings=settings)
     with Workers(n_threads, corpus.n_tokens * padded(settings.n_topics)) as workers:
-        run = Run(corpus, settings, workers, start)
+        run = Run(corpus, settings, starter, workers, start)
         stops: list[bool | None] = []
         while run.iteration < run.settings.n_iter and not any(stops):
             run.make_pass()

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from lda_fast._base.arrays import all_below
 from lda_fast._base.errors import warn
-from lda_fast.corpus import Corpus, Stream
+from lda_fast.corpus import Stream, Training
 from lda_fast.corpus.splitting import normalized
 from lda_fast.corpus.tokens import words_of
 from lda_fast.engines import Start
@@ -20,7 +20,7 @@ from lda_fast.priors import Priors
 SEED_WEIGHT = 0.5
 
 
-def check_fit(settings: Settings, corpus: Corpus | Stream) -> None:
+def check_fit(settings: Settings, corpus: Training) -> None:
     """Check that the documents can be fitted, and report what of them or of the seeds is unused."""
     if len(corpus) == 0:
         raise ValueError("there are no documents to fit")
@@ -59,7 +59,7 @@ def first_priors(settings: Settings, n_words: int) -> Priors:
 
 
 def seed_prior(
-    settings: Settings, corpus: Corpus | Stream, vocabulary: Sequence[str] | None
+    settings: Settings, corpus: Training, vocabulary: Sequence[str] | None
 ) -> "sparse.csr_array[np.float64] | None":
     """What the seed words' tokens in these documents add to the prior, as words by topics."""
     if not settings.seed_words:
@@ -73,7 +73,7 @@ def seed_prior(
 
 def _seed_ids(
     seed_words: Mapping[str, Sequence[str]],
-    corpus: Corpus | Stream,
+    corpus: Training,
     vocabulary: Sequence[str] | None,
 ) -> list[dict[str, int]]:
     """For each topic, those of its words that occur: as written, or else as text is split."""
@@ -98,7 +98,7 @@ def _report_seeds(seed_words: Mapping[str, Sequence[str]], found: list[dict[str,
         warn(f"Seed words that are not in the vocabulary: {', '.join(missing)}. {advice}")
 
 
-def start_from(init: Any, corpus: Corpus | Stream, n_topics: int) -> Start:
+def start_from(init: Any, corpus: Any, n_topics: int) -> Start:
     if isinstance(init, str):
         return Start()
     if isinstance(corpus, Stream):

@@ -13,6 +13,7 @@ from lda_fast._base.files import PathLike
 from lda_fast._base.frame import objects
 from lda_fast.corpus.coerce import as_corpus, is_anndata
 from lda_fast.corpus.corpus import Corpus
+from lda_fast.corpus.preparation import TEXT_OPTIONS
 from lda_fast.corpus.readers import ldac, matrices
 from lda_fast.corpus.readers.delimited import read_delimited
 from lda_fast.corpus.readers.folder import read_folder
@@ -22,7 +23,7 @@ from lda_fast.corpus.readers.lines import read_lines
 from lda_fast.corpus.readers.vocabulary import read_vocabulary
 from lda_fast.corpus.readers.workbooks import read_excel, read_parquet
 from lda_fast.corpus.records import Records
-from lda_fast.corpus.stream import TEXT_OPTIONS, Stream
+from lda_fast.corpus.stream import Stream
 from lda_fast.corpus.table import Columns, Table, TextTable, frame_table
 from lda_fast.corpus.text import Tokenizer
 
