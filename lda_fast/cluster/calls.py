@@ -10,7 +10,6 @@ from scipy import sparse
 
 from lda_fast._base.arrays import all_below
 from lda_fast._base.threads import SMALL_JOB, Workers
-from lda_fast.cluster.client import threads_here
 from lda_fast.cluster.host import Host
 from lda_fast.cluster.layout import Layout, Place
 from lda_fast.corpus import Corpus
@@ -27,13 +26,12 @@ class Order(NamedTuple):
     layout: Layout
     cuts: NDArray[np.int64]
     counts: "sparse.csr_array[np.float32] | None"
-    n_jobs: int | None
 
 
 def build(order: Order, host: Host) -> dict[str, int]:
     """Returns the lengths of the saved orders that the shard can take."""
-    job, plan, layout, cuts, counts, n_jobs = copy.deepcopy(order)  # arrays may arrive unaligned
-    tokens, topics, n_threads = host.tokens, host.arrays.pop("topics", None), threads_here(n_jobs)
+    job, plan, layout, cuts, counts = copy.deepcopy(order)  # arrays may arrive unaligned
+    tokens, topics, n_threads = host.tokens, host.arrays.pop("topics", None), host.n_threads
     job, workers = (
         replace(job, corpus=Corpus(tokens)),
         Workers(n_threads, SMALL_JOB * (n_threads > 1)),

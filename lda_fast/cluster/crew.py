@@ -28,33 +28,31 @@ class Crew:
         self._peers = [Peer(address, f"lda_fast-host-{uuid.uuid4().hex}") for address in addresses]
         self._n_calls = [0] * len(addresses)
         self._hosts: list[Future] = []
-        self._tasks: list[Future] = []
 
     def __len__(self) -> int:
         return len(self._peers)
 
-    def settle(self, tokens: Iterator[Future]) -> None:
+    def settle(self, tokens: Iterator[Future], n_jobs: int | None) -> None:
         """Make a host of each one's documents."""
         for index, ((address, key), own) in enumerate(zip(self._peers, tokens, strict=True)):
-            make = partial(Host, self._peers, index)
+            make = partial(Host, self._peers, index, n_jobs)
             self._hosts.append(
                 submit(self._client, make, own, key=key, workers=address, actor=True)
             )
         del own
-        self._gather(self._hosts)
+        self._watch([partial(self._client.gather, self._hosts)])
 
     def ask(self, action: Callable[[Host], Result]) -> list[Result]:
         return self.ask_each(dict.fromkeys(range(len(self)), action))
 
     def ask_each(self, actions: dict[int, Callable[[Host], Result]]) -> list[Result]:
+        """A task would take several times as long to reach a worker as `run` does."""
+        requests = []
         for index, action in actions.items():
             (address, key), number = self._peers[index], self._n_calls[index]
-            task, name = partial(call, key, number, action), f"lda_fast-call-{uuid.uuid4().hex}"
-            self._tasks.append(submit(self._client, task, key=name, workers=address))
+            requests.append(partial(self._client.run, call, key, number, action, workers=[address]))
             self._n_calls[index] += 1
-        results = self._gather(self._tasks)
-        self._tasks = []
-        return results
+        return [reply.popitem()[1] for reply in self._watch(requests)]
 
     def put(self, name: str, shelf: Shelf, lengths: Sequence[int]) -> None:
         """Deal an array out."""
@@ -75,15 +73,14 @@ class Crew:
                 yield from self.ask_each({index: methodcaller("get", name, first, first + STRETCH)})
 
     def disband(self) -> None:
-        futures, self._hosts, self._tasks = [*self._tasks, *self._hosts], [], []
-        for future in futures:
-            future.release()
+        while self._hosts:
+            self._hosts.pop().release()
 
-    def _gather(self, futures: list[Future]) -> list[Any]:
-        """Dask would wait for a worker that has left to come back, so the crew is watched."""
+    def _watch(self, requests: list[Callable[[], Any]]) -> list[Any]:
+        """Make them at once, and end at the first error or when one of the crew is gone."""
 
         async def gather() -> list[Any]:
-            return list(await self._client.gather(futures, asynchronous=True))
+            return await asyncio.gather(*(request() for request in requests))
 
         results = asyncio.run_coroutine_threadsafe(gather(), self._client.loop.asyncio_loop)
         try:

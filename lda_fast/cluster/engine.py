@@ -196,11 +196,13 @@ class ClusterEngine:
         machines, cuts = groups.deal(self._machines)
         addresses, saved = [machine.address for machine in machines], self._saved
         self._crew = crew = Crew(self._client, addresses)
-        crew.settle(self._holding.deal(groups.doc_starts[cuts], groups.by_length, addresses))
+        crew.settle(
+            self._holding.deal(groups.doc_starts[cuts], groups.by_length, addresses), self._n_jobs
+        )
         if "topics" in saved.arrays:
             crew.put("topics", saved.arrays["topics"], np.diff(groups.token_starts[cuts]).tolist())
         job = beginning.without_corpus(self._job)
-        order = calls.Order(job, self._plan, self._layout, cuts, saved.counts, self._n_jobs)
+        order = calls.Order(job, self._plan, self._layout, cuts, saved.counts)
         lengths = crew.ask(partial(calls.build, order))
         if names := lengths[0].keys() & saved.arrays.keys():
             for name in names:

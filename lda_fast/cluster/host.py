@@ -6,9 +6,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from distributed import get_worker, secede
+from distributed import Worker, get_worker
 from numpy.typing import NDArray
 
+from lda_fast.cluster.client import threads_here
 from lda_fast.corpus.tokens import Tokens
 from lda_fast.priors import Priors
 
@@ -74,8 +75,10 @@ class Post:
 
 
 class Host:
-    def __init__(self, peers: Sequence[Peer], index: int, tokens: Tokens) -> None:
-        self.post, self.tokens = Post(peers, index), tokens
+    def __init__(
+        self, peers: Sequence[Peer], index: int, n_jobs: int | None, tokens: Tokens
+    ) -> None:
+        self.post, self.tokens, self.n_threads = Post(peers, index), tokens, threads_here(n_jobs)
         self.shard: Any = None
         self.priors: Priors | None = None
         self.arrays: dict[str, NDArray[np.uint16]] = {}  # saved state, on its way in or out
@@ -96,11 +99,13 @@ class Host:
         return array[first:last]
 
 
-def call(key: str, number: int, action: Callable[[Host], Result]) -> Result:
-    """The task behind every call. Run a second time, or on a host made anew, it changes nothing."""
-    host = get_worker().state.actors.get(key)
+async def call(
+    key: str, number: int, action: Callable[[Host], Result], dask_worker: Worker
+) -> Result:
+    """Made a second time, or to a host that Dask has made anew, a call changes nothing."""
+    host = dask_worker.state.actors.get(key)
     if not isinstance(host, Host) or host.n_calls != number:
-        raise StateLost("a task of the fit was run again")
+        raise StateLost(f"the worker {dask_worker.address} has lost its part of the fit")
     host.n_calls += 1
-    secede()  # it may wait for another worker, whose only thread waits for this one's
-    return action(host)
+    # Not on Dask's few threads, where two fits that wait for letters could block each other.
+    return await asyncio.to_thread(action, host)

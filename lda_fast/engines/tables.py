@@ -40,7 +40,7 @@ class DenseTable:
 
     def arrays(self) -> list[NDArray[Any]]:
         """Views that hold all the counts. If totals fall, the second's counts fit in a byte."""
-        return np.split(self.counts(), [np.count_nonzero(self._totals > 255)])
+        return np.split(self.cells, [np.count_nonzero(self._totals > 255)])
 
     def counts(self) -> NDArray[Any]:
         return self.cells[:, : self._n_topics]
