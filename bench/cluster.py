@@ -31,7 +31,9 @@ N_FILES = 10
 
 
 def cluster(n_workers: int) -> Client:
-    return Client(n_workers=n_workers, threads_per_worker=1, memory_limit=0, dashboard_address=None)
+    return Client(
+        n_workers=n_workers, threads_per_worker=1, memory_limit=0, dashboard_address="127.0.0.1:0"
+    )
 
 
 def write_files(counts, folder: str) -> list[Path]:

@@ -8,7 +8,7 @@ from lda_fast.engines import CVB0, SCVB0, SDM, SVB, VB, Gibbs, PartialGibbs, Pol
 from lda_fast.estimator import LDA, Choice, Step, choose_k, r_hat, stability
 from lda_fast.evaluation import Comparison
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 __all__ = [
     "CVB0",

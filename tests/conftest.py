@@ -40,6 +40,24 @@ def variational(request):
     return VARIATIONAL[request.param]
 
 
+@pytest.fixture(scope="module")
+def client():
+    """A Dask cluster of two workers."""
+    yield from _cluster(2)
+
+
+@pytest.fixture(scope="module")
+def trio():
+    yield from _cluster(3)
+
+
+def _cluster(n_workers):
+    from clusters import cluster_of
+
+    with cluster_of(n_workers) as client:
+        yield client
+
+
 @pytest.fixture
 def texts():
     fruit = ["apples and pears ripen", "pears, plums and apples", "Plums ripen; apples fall"]

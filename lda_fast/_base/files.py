@@ -1,6 +1,7 @@
-"""Writing a file so that a failure never harms the one it replaces."""
+"""Finding files, and writing one so that a failure never harms the one it replaces."""
 
 import errno
+import glob
 import os
 import secrets
 import shutil
@@ -11,6 +12,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 PathLike = str | os.PathLike[str]
+
+
+def matching(pattern: Path) -> list[Path]:
+    """In the order of their names. A file that has this very name comes before any pattern."""
+    if pattern.exists():
+        return [pattern]
+    return sorted(map(Path, glob.glob(str(pattern), recursive=True)))  # noqa: PTH207
 
 
 def check_writable(path: PathLike) -> None:

@@ -21,6 +21,11 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     return raw[start : start + n_bytes].view(dtype).reshape(shape)
 
 
+def aligned(array: NDArray[Any]) -> NDArray[Any]:
+    """One that has come over a network may lie anywhere in its message."""
+    return np.require(array, requirements="A")
+
+
 def available_bytes() -> int:
     import psutil
 

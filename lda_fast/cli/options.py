@@ -2,9 +2,9 @@
 
 import pkgutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,6 +17,11 @@ from lda_fast.corpus.text import function_name
 from lda_fast.engines import METHODS
 from lda_fast.evaluation.prevalence import PERIOD_CHOICES
 from lda_fast.priors import LEARNERS
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from lda_fast.cluster import ClusterCorpus
 
 PATH = click.Path(path_type=Path)
 POSITIVE = click.IntRange(min=1)
@@ -130,8 +135,8 @@ READING = ("text_column", "id_column", "format", "encoding", "header", "sheet", 
 class Input:
     """INPUT, and the reading and text options. The command's other options are left in `rest`."""
 
-    def __init__(self, source: Path | None, options: dict[str, Any]) -> None:
-        self._source = source
+    def __init__(self, options: dict[str, Any], *sources: Path | None) -> None:
+        self._sources = list(filter(None, sources))
         self.rest = {name: value for name, value in options.items() if value not in (None, ())}
         self._reading = {name: self.rest.pop(name) for name in READING if name in self.rest}
         self._text = {name: self.rest.pop(name) for name in TEXT_OPTIONS if name in self.rest}
@@ -146,11 +151,23 @@ class Input:
 
     def files(self) -> list[Path | None]:
         """All that may be read, and so must not be written."""
-        own = files_read(self._source, self._reading.get("format")) if self._source else []
+        format = self._reading.get("format")
+        own = [file for source in self._sources for file in files_read(source, format)]
         stop_files = map(Path, self._text.get("stop_words", ()))
         return [*own, *stop_files, self._reading.get("vocabulary"), self._phrase_file]
 
     def for_training(self, stream: bool = False) -> Corpus | Stream:
+        [source] = self._sources
+        describe(corpus := read(source, stream=stream, **self._training_options()))
+        return corpus
+
+    def on_cluster(self, sources: Sequence[Path], client: "Client") -> "ClusterCorpus":
+        from lda_fast.cluster import ClusterCorpus
+
+        describe(corpus := ClusterCorpus(sources, client, **self._training_options()))
+        return corpus
+
+    def _training_options(self) -> dict[str, Any]:
         text = dict(self._text)
         if "stop_words" in text:
             text["stop_words"] = [w for name in text["stop_words"] for w in self._stop_words(name)]
@@ -158,14 +175,13 @@ class Input:
             text["phrases"] = list(read_lines(self._phrase_file, self.encoding))
         if self._pattern:
             text["tokenizer"] = self._pattern
-        describe(corpus := read(self._source, stream=stream, **self._reading, **text))
-        return corpus
+        return self._reading | text
 
     def with_model(self, path: Path) -> tuple[LDA, Any]:
         """The model, and the documents as it reads them; None if there is no INPUT."""
         model = LDA.load(path, tokenizer=self.function)
         model.n_jobs = self.rest.get("n_jobs")
-        return model, self._source and model.read(self._source, **self._reading)
+        return model, model.read(*self._sources, **self._reading) if self._sources else None
 
     def _stop_words(self, name: str) -> frozenset[str] | list[str]:
         if name.lower() == "none":

@@ -9,8 +9,9 @@ from typing import Any, BinaryIO
 
 import click
 
-from lda_fast import LDA, Corpus, Frame, Stream
+from lda_fast import LDA, Frame
 from lda_fast._base.files import check_writable, replacing
+from lda_fast.corpus import Training
 
 
 def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[Path | None]) -> None:
@@ -32,7 +33,7 @@ def note(message: str) -> None:
     click.echo(message, err=True)
 
 
-def describe(corpus: Corpus | Stream) -> None:
+def describe(corpus: Training) -> None:
     columns = corpus.tokenizer.text_columns if corpus.tokenizer else ()
     origin = f", from the column {' + '.join(map(repr, columns))}" * bool(columns)
     note(f"{len(corpus):,} documents, {corpus.n_words:,} words, {corpus.n_tokens:,} tokens{origin}")

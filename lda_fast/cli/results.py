@@ -28,7 +28,7 @@ input_options = shared.together(shared.reading_options, shared.jobs_option)
 def _open(
     model_file: Path, source: Path | None, output: Path | None, options: dict[str, Any]
 ) -> tuple[LDA, Any]:
-    given = Input(source, options)
+    given = Input(options, source)
     check_outputs({"--output": output}, [model_file, *given.files()])
     return given.with_model(model_file)
 

@@ -1,18 +1,21 @@
 """The commands that fit models: train and choose-k."""
 
 import time
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
 
-from lda_fast import LDA, Corpus, Stream, choose_k
-from lda_fast._base.files import replacing
+from lda_fast import LDA, choose_k
+from lda_fast._base.files import matching, replacing
 from lda_fast.cli import options as shared
 from lda_fast.cli.options import PATH, POSITIVE, Input
 from lda_fast.cli.output import check_outputs, note, print_json, print_topics, write_table
 from lda_fast.cli.seeds import read_seed_words
+from lda_fast.corpus import Training
 from lda_fast.engines import METHODS
 from lda_fast.estimator.choice import CANDIDATES
 from lda_fast.estimator.lda import DEFAULT_CHECKPOINT_EVERY
@@ -21,7 +24,7 @@ from lda_fast.model.record import MOST_TOPICS
 
 
 @click.command()
-@shared.input_argument
+@click.argument("sources", metavar="INPUT", type=PATH, nargs=-1, required=True)
 @click.option("--topics", "n_topics", type=int, required=True, help="The number of topics.")
 @click.option("--output", type=PATH, required=True, help="The model file to write.")
 @click.option("--report", type=PATH, help="Also write the HTML report here.")
@@ -33,6 +36,7 @@ from lda_fast.model.record import MOST_TOPICS
 @click.option("--seed-words", type=PATH, help="A file of lines like: sport: goal, match")
 @click.option("--exact", is_flag=True, default=None, help="Make gibbs or cvb0 sequential.")
 @click.option("--stream", is_flag=True, help="Keep the documents on disk. The method is then sdm.")
+@click.option("--scheduler", metavar="ADDRESS", help="Of a Dask cluster to fit on.")
 @click.option(
     "--checkpoint", type=PATH, help="Save progress here, and resume from it if it exists."
 )
@@ -42,7 +46,7 @@ from lda_fast.model.record import MOST_TOPICS
 @shared.words_option
 @shared.json_option
 def train(
-    source: Path,
+    sources: Sequence[Path],
     output: Path,
     report: Path | None,
     proportions: Path | None,
@@ -50,20 +54,28 @@ def train(
     checkpoint_every: int,
     n_words: int,
     stream: bool,
+    scheduler: str | None,
     as_json: bool,
     **options: Any,
 ) -> None:
     """Fit a model and print its topics.
 
     INPUT is a table of texts, a folder of text files, a file with one document on each line, or a
-    file of counts.
+    file of counts. With --scheduler it can be several files or a pattern, which the workers read.
 
     \b
     Examples:
       lda-fast train reviews.csv --topics 50 --output m.lda --report m.html
       lda-fast train briefe/ --topics 20 --output m.lda --stop-words german
     """
-    given = Input(source, options)
+    spread = bool(scheduler) and not (len(sources) == 1 and sources[0].exists())
+    if len(sources) > 1 and not spread:
+        raise click.UsageError(f"got {len(sources)} INPUTs, but only --scheduler takes several")
+    if stream and scheduler:
+        raise click.UsageError("give --stream or --scheduler, not both")
+    if spread and proportions:
+        raise ValueError("the workers keep no ids for --proportions; use infer on each file")
+    given = Input(options, *(chain.from_iterable(map(matching, sources)) if spread else sources))
     settings = given.rest
     if stream and not METHODS[settings.setdefault("method", "sdm")].streams:
         raise ValueError(f"--method {settings['method']} cannot --stream; use --method sdm")
@@ -80,7 +92,12 @@ def train(
         from lda_fast.page import check_size
 
         check_size(model.n_topics)
-    corpus = given.for_training(stream)
+    if scheduler:
+        from lda_fast.cluster import check_method, connected
+
+        check_method(METHODS[settings.get("method", "gibbs")]())
+        model.client = click.get_current_context().with_resource(connected(scheduler))
+    corpus = given.on_cluster(sources, model.client) if spread else given.for_training(stream)
 
     started = time.perf_counter()
     saving: dict[str, Any] = {"checkpoint": checkpoint, "checkpoint_every": checkpoint_every}
@@ -97,7 +114,7 @@ def train(
         model.document_table(corpus).to_csv(proportions)
         note(f"Wrote {proportions}")
     if report:
-        note(f"Wrote {model.report(report, corpus, title=source.resolve().name)}")
+        note(f"Wrote {model.report(report, corpus, title=sources[0].resolve().name)}")
     print_topics(model, model.top_words(n_words), as_json)
 
 
@@ -105,7 +122,7 @@ def _seeds(model: LDA) -> list[tuple[str, set[str]]]:
     return [(name, set(words)) for name, words in (model.seed_words or {}).items()]
 
 
-def _checkpoint_for(path: Path, wanted: LDA, corpus: Corpus | Stream, given: Input) -> LDA:
+def _checkpoint_for(path: Path, wanted: LDA, corpus: Training, given: Input) -> LDA:
     """Load a checkpoint, unless the command asks for a different model than it holds."""
     model = LDA.load(path, tokenizer=given.function)
     differences = [
@@ -123,7 +140,7 @@ def _checkpoint_for(path: Path, wanted: LDA, corpus: Corpus | Stream, given: Inp
             f"the checkpoint {path} was made with {'; '.join(differences)}. "
             "Remove it to start afresh"
         )
-    model.n_jobs = wanted.n_jobs
+    model.n_jobs, model.client = wanted.n_jobs, wanted.client
     note(f"Resuming from {path} at iteration {model.n_iter_}")
     return model
 
@@ -164,7 +181,7 @@ def choose(
     Example:
       lda-fast choose-k reviews.csv --topics 10,20,50,100 --plot k.png
     """
-    given = Input(source, options)
+    given = Input(options, source)
     check_outputs({"--output": output, "--plot": plot}, given.files())
     if plot:
         from lda_fast.report import plot_choice

@@ -1,6 +1,5 @@
 """What the client has a host do."""
 
-import copy
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -30,7 +29,7 @@ class Order(NamedTuple):
 
 def build(order: Order, host: Host) -> dict[str, int]:
     """Returns the lengths of the saved orders that the shard can take."""
-    job, plan, layout, cuts, counts = copy.deepcopy(order)  # arrays may arrive unaligned
+    job, plan, layout, cuts, counts = order
     tokens, topics, n_threads = host.tokens, host.arrays.pop("topics", None), host.n_threads
     job, workers = (
         replace(job, corpus=Corpus(tokens)),

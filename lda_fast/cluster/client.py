@@ -1,20 +1,24 @@
 """What is asked of the Dask client, and how work is handed to it."""
 
 import operator
-from collections.abc import Callable, Sequence
+import pkgutil
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from functools import partial, reduce
-from importlib import metadata
 from threading import Lock
 from typing import Any, NamedTuple
 
+import cloudpickle
 import dask.config
 from dask.sizeof import sizeof
-from distributed import Client, Future, get_worker
+from distributed import Client, Future, KilledWorker, get_worker
 
 from lda_fast._base.threads import count_threads
 from lda_fast.corpus.tokens import Tokens
 
 FAN_IN = 8
+VERSION = "lda_fast:__version__"
 _SETTING = Lock()  # Dask's configuration is shared by all threads
 
 sizeof.register(Tokens, lambda tokens: sum(array.nbytes for array in tokens.arrays()))
@@ -28,8 +32,13 @@ class Machine(NamedTuple):
     memory_limit: int | None
 
 
-def connected(address: str) -> Client:
-    return Client(address, set_as_default=False)
+@contextmanager
+def connected(address: str) -> Iterator[Client]:
+    with Client(address, set_as_default=False) as client:
+        try:
+            yield client
+        except (KilledWorker, CancelledError) as error:
+            raise ConnectionError(f"the cluster gave up: {error}") from error
 
 
 def check_client(client: object) -> Client:
@@ -56,8 +65,8 @@ def threads_here(n_jobs: int | None) -> int:
 
 def check_versions(client: Client) -> None:
     """Another version may sample otherwise, and would give a wrong result without a word."""
-    own = metadata.version("lda_fast")
-    for address, version in client.run(metadata.version, "lda_fast", on_error="return").items():
+    own = pkgutil.resolve_name(VERSION)
+    for address, version in client.run(pkgutil.resolve_name, VERSION, on_error="return").items():
         if version != own and not isinstance(version, OSError):
             found = f"lda_fast {version}" if isinstance(version, str) else "no lda_fast"
             raise ValueError(f"the worker {address} has {found}; install {own} there")
@@ -71,11 +80,7 @@ def submit(client: Client, function: Callable[..., Any], *futures: Any, **option
 
 def held(client: Client, value: Any) -> Future:
     """The scheduler keeps the value, so unlike scattered data it outlasts any worker."""
-    return submit(client, partial(_given, value))
-
-
-def _given(value: Any) -> Any:
-    return value
+    return submit(client, partial(cloudpickle.loads, cloudpickle.dumps(value)))
 
 
 def each(

@@ -187,7 +187,7 @@ class ClusterEngine:
                         f"workers were lost {n_failures} times in one sweep ({error}). "
                         "They may be running out of memory"
                     ) from error
-                logger.warning("%s. Repeating %d sweeps.", str(error).rstrip("."), len(self._steps))
+                logger.warning("Lost a worker, so repeating %d sweeps: %s", len(self._steps), error)
         raise AssertionError
 
     def _assemble(self) -> Crew:

@@ -5,8 +5,6 @@ its first group has just sampled go to the worker before it, whose last group ne
 its topic totals go to all. Only its last block of a round waits for the others' round before.
 """
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -67,20 +65,16 @@ class GibbsShard(GibbsEngine):
         if not self._others:
             return super().step(number, priors)
         self._passes.start(self._sampler, number, priors)
-        receive: Callable[[], None] | None = None
         for round_ in range(self._grid.n_groups):
-            expected = [self._post.expect(other, (number, round_)) for other in self._others]
-            block = partial(self._block, receive)
+            block = partial(self._block, number, round_)
             self._workers.share(block, self._last - self._first, self._passes.scratch)
             self._send(number, round_)
-            receive = partial(self._receive, expected, round_)
-        assert receive
-        receive()
+        self._receive(number, round_)
         return False
 
-    def _block(self, receive: Callable[[], None] | None, i: int, scratch: Any) -> None:
-        if receive and self._first + i == self._last - 1:
-            receive()
+    def _block(self, number: int, round_: int, i: int, scratch: Any) -> None:
+        if round_ and self._first + i == self._last - 1:
+            self._receive(number, round_ - 1)
         self._sampler.work_on(self._first + i, *scratch)
 
     def _rows_met(self, group: int, round_: int) -> list[NDArray[Any]]:
@@ -94,14 +88,13 @@ class GibbsShard(GibbsEngine):
             letter = Letter(totals, rows if other == self._others[-1] else [])
             self._post.send(other, (number, round_), letter)
 
-    def _receive(self, expected: Sequence["Future[Letter]"], round_: int) -> None:
-        for other, future in zip(self._others, expected, strict=True):
+    def _receive(self, number: int, round_: int) -> None:
+        for other in self._others:
+            totals, rows = self._post.receive(other, (number, round_))
             groups = slice(*self._cuts[other : other + 2])
-            self._passes.totals[round_ % kernels.KEPT_ROUNDS, groups] = future.result().totals
-        for own, sent in zip(
-            self._rows_met(self._last, round_), expected[0].result().rows, strict=True
-        ):
-            own[:] = sent
+            self._passes.totals[round_ % kernels.KEPT_ROUNDS, groups] = totals
+            for own, sent in zip(self._rows_met(self._last, round_), rows, strict=False):
+                own[:] = sent
 
     def histograms(self) -> tuple[Histogram, Histogram]:
         docs, words = (table.histogram(self._workers) for table in (self._docs, self._own_words))
@@ -121,7 +114,7 @@ class GibbsShard(GibbsEngine):
 
 
 def _narrowed(counts: Counts) -> Counts:
-    """In the smallest type that holds them."""
+    """A copy, in the smallest type that holds them."""
     if not isinstance(counts, np.ndarray):
         return counts
     return counts.astype(np.min_scalar_type(counts.max(initial=0)))  # type: ignore[return-value]

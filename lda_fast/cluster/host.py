@@ -1,12 +1,13 @@
 """A worker's part in a fit. Its state changes in place, so it is a Dask actor and not a result."""
 
-import asyncio
-import concurrent.futures
-from collections.abc import Awaitable, Callable, Sequence
+from asyncio import run_coroutine_threadsafe, to_thread
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from distributed import Worker, get_worker
+from distributed.protocol import to_serialize
 from numpy.typing import NDArray
 
 from lda_fast.cluster.client import threads_here
@@ -28,50 +29,49 @@ class Peer(NamedTuple):
 
 
 class Post:
-    """Carries letters between hosts over Dask's own connections. The reader asks for each."""
+    """Carries letters between hosts, over Dask's own connections."""
 
     def __init__(self, peers: Sequence[Peer], index: int) -> None:
         self.peers, self.index, self._worker = peers, index, get_worker()
-        self._loop: asyncio.AbstractEventLoop = self._worker.loop.asyncio_loop
-        self._letters: dict[tuple[int, ...], asyncio.Future[Any]] = {}
+        self._letters: dict[tuple[int, ...], Future[Any]] = {}
+        self._under_way: list[Future[None]] = []
 
     def send(self, reader: int, subject: tuple[int, int], letter: Any) -> None:
-        """The letter must not change until it has been read."""
-        key = (reader, *subject)
-        self._loop.call_soon_threadsafe(lambda: self._slot(key).set_result(letter))
+        """It returns at once, so the letter must never change."""
+        carry = self._carry(self.peers[reader], (self.index, *subject), letter)
+        self._under_way.append(run_coroutine_threadsafe(carry, self._worker.loop.asyncio_loop))
 
-    def expect(self, sender: int, subject: tuple[int, int]) -> "concurrent.futures.Future[Any]":
-        fetch = self._fetch(self.peers[sender], (self.index, *subject))
-        return asyncio.run_coroutine_threadsafe(self._while_wanted(fetch), self._loop)
-
-    async def hand_over(self, key: tuple[int, ...]) -> Any:
-        letter = await self._while_wanted(self._slot(key))
-        del self._letters[key]
+    def receive(self, sender: int, subject: tuple[int, int]) -> Any:
+        letter = self._awaited(self.slot((sender, *subject)))
+        del self._letters[sender, *subject]
         return letter
 
-    def _slot(self, key: tuple[int, ...]) -> "asyncio.Future[Any]":
-        return self._letters.setdefault(key, self._loop.create_future())
+    def flush(self) -> None:
+        while self._under_way:
+            self._awaited(self._under_way.pop())
 
-    async def _fetch(self, peer: Peer, key: tuple[int, ...]) -> Any:
+    def slot(self, key: tuple[int, ...]) -> "Future[Any]":
+        return self._letters.setdefault(key, Future())
+
+    async def _carry(self, peer: Peer, key: tuple[int, ...], letter: Any) -> None:
         # An Actor proxy would do the same, but it waits for ever once its worker has died.
         try:
             reply = await self._worker.rpc(peer.address).actor_execute(
-                actor=peer.key, function=Host.hand_over.__name__, args=key
+                actor=peer.key, function=Host.deliver.__name__, args=[to_serialize(letter), *key]
             )
         except KeyError:
             reply = {}
         if "result" not in reply:
             raise StateLost(f"the worker {peer.address} has left the fit")
-        return reply["result"]
 
-    async def _while_wanted(self, awaitable: Awaitable[Result]) -> Result:
+    def _awaited(self, future: "Future[Result]") -> Result:
         """Dask drops the actor when the client gives the fit up, or dies."""
-        task = asyncio.ensure_future(awaitable)
-        while not (await asyncio.wait([task], timeout=SECONDS_PER_WAIT))[0]:
+        while not (future.done() or wait([future], SECONDS_PER_WAIT).done):
             if self.peers[self.index].key not in self._worker.state.actors:
-                task.cancel()
                 raise StateLost("the fit has been given up")
-        return task.result()
+            for sent in filter(Future.done, self._under_way):
+                sent.result()
+        return future.result()
 
 
 class Host:
@@ -84,8 +84,13 @@ class Host:
         self.arrays: dict[str, NDArray[np.uint16]] = {}  # saved state, on its way in or out
         self.n_calls = 0
 
-    async def hand_over(self, *key: int) -> Any:
-        return await self.post.hand_over(key)
+    async def deliver(self, letter: Any, *key: int) -> None:
+        self.post.slot(key).set_result(letter)
+
+    def do(self, action: Callable[["Host"], Result]) -> Result:
+        result = action(self)
+        self.post.flush()
+        return result
 
     def put(self, name: str, length: int, first: int, stretch: NDArray[np.uint16]) -> None:
         if first == 0:
@@ -108,4 +113,4 @@ async def call(
         raise StateLost(f"the worker {dask_worker.address} has lost its part of the fit")
     host.n_calls += 1
     # Not on Dask's few threads, where two fits that wait for letters could block each other.
-    return await asyncio.to_thread(action, host)
+    return await to_thread(host.do, action)

@@ -1,6 +1,5 @@
 """`transform` as Dask tasks, one for each part of the documents."""
 
-import copy
 from collections import deque
 from dataclasses import replace
 from functools import partial
@@ -58,5 +57,4 @@ def _topics(client: Client, model: Model) -> Future:
 
 
 def _proportions(tokens: Tokens, model: Model) -> NDArray[np.float64]:
-    aligned = replace(model, word_topic=copy.deepcopy(model.word_topic))
-    return Inference(aligned).transform(Corpus(tokens), 1)
+    return Inference(model).transform(Corpus(tokens), 1)

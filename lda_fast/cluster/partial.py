@@ -5,13 +5,13 @@ word counts up, pair by pair, until each has the sum. Then each draws the same t
 costs less than sending them would.
 """
 
-import copy
 from functools import partial
 
 import numpy as np
 
 from lda_fast._base.arrays import row_ranges, starts_of
 from lda_fast._base.isa import kernels
+from lda_fast._base.memory import aligned
 from lda_fast.cluster.holdings import Holding
 from lda_fast.cluster.layout import Groups, Layout, Place
 from lda_fast.engines import Snapshot, Table
@@ -55,7 +55,7 @@ class PartialShard(PartialEngine):
             for reader in (r for r, sender in enumerate(senders) if sender == index):
                 self._post.send(reader, (number, level), self._all)
             if (sender := senders[index]) is not None:
-                theirs = copy.deepcopy(self._post.expect(sender, (number, level)).result())
+                theirs = Listed(*map(aligned, self._post.receive(sender, (number, level))))
                 pair = (theirs, self._all) if sender < index else (self._all, theirs)
                 self._all = self._sum(*pair)
 

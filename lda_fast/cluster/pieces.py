@@ -16,6 +16,7 @@ from lda_fast.corpus.lexicon import Lexicon
 from lda_fast.corpus.preparation import Preparation
 from lda_fast.corpus.pruning import words_to_keep
 from lda_fast.corpus.readers import Source
+from lda_fast.corpus.table import EmptyTable
 from lda_fast.corpus.text import without_words
 from lda_fast.corpus.tokens import Tokens, alphabetical
 
@@ -45,6 +46,8 @@ class Reader:
         with kept_warnings() as warnings:
             try:
                 corpus, columns = self._corpus(partition)
+            except EmptyTable:
+                corpus, columns = Corpus.from_tokens([]), ()
             except ValueError as error:
                 if name in str(error):
                     raise

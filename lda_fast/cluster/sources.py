@@ -10,6 +10,7 @@ import dask
 from dask.delayed import Delayed
 from distributed import Client, Future
 
+from lda_fast._base.files import matching
 from lda_fast.cluster.client import submit
 from lda_fast.corpus.coerce import is_anndata
 
@@ -56,10 +57,3 @@ def _files(client: Client, path: Path) -> list[Path]:
     if found := submit(client, matching, path).result():
         return list(found)
     raise ValueError(f"the workers find no file that matches {path}")
-
-
-def matching(pattern: Path) -> list[Path]:
-    """In the order of their names. A file that has this very name comes before any pattern."""
-    if pattern.exists():
-        return [pattern]
-    return sorted(map(Path, glob.glob(str(pattern), recursive=True)))  # noqa: PTH207

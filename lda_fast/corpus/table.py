@@ -13,6 +13,10 @@ Row = tuple[int, Sequence[Any]]  # its number in the file, and its cells
 ROWS_TO_JUDGE = 100
 
 
+class EmptyTable(ValueError):
+    pass
+
+
 @dataclass(frozen=True)
 class Columns:
     """Which columns the user asked for, and those that held the text when a model was trained."""
@@ -47,7 +51,7 @@ class TextTable:
         first_rows = list(islice(table.rows, ROWS_TO_JUDGE))
         self._table, self._rows = table, chain(first_rows, table.rows)
         if not table.names:
-            raise ValueError(f"{table.source} is empty")
+            raise EmptyTable(f"{table.source} is empty")
         names = columns.text or _text_names(table, [cells for _, cells in first_rows], columns)
         self._text = [find_column(name, table.names, table.source) for name in names]
         self._id = (
@@ -106,7 +110,7 @@ def _text_names(table: Table, rows: list[Sequence[Any]], columns: Columns) -> Se
         name = table.names[n_words.index(max(n_words))]
         if re.fullmatch(r"\w{1,30}( text)?", plain_name(name)):  # and so is no document itself
             return [name]
-    raise ValueError(
+    raise (ValueError if rows else EmptyTable)(
         f"{table.source}: name the column that holds the text, with the text column option. "
         f"{list_columns(table.names)}"
     )

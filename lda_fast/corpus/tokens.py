@@ -22,6 +22,7 @@ from lda_fast._base.arrays import (
     take_rows,
 )
 from lda_fast._base.isa import kernels
+from lda_fast._base.memory import aligned
 
 MOST_PER_ROW = 2**31 - 1  # tokens in one document, or of one word
 
@@ -211,8 +212,7 @@ class Tokens:
 def _unpickled(
     arrays: list[NDArray[Any]], n_words: int, vocabulary: tuple[str, ...] | None
 ) -> Tokens:
-    """Arrays that are views of a message may lie anywhere, and the kernels need them aligned."""
-    doc_starts, words, *weights = (np.require(array_, requirements="A") for array_ in arrays)
+    doc_starts, words, *weights = map(aligned, arrays)
     return Tokens(words, doc_starts, n_words, vocabulary, *weights)
 
 
