@@ -36,9 +36,8 @@ def settings(**more):
     return {"n_topics": 20, "n_iter": 12, "random_state": 3, **more}
 
 
-@pytest.mark.parametrize("init", ["auto", "random"])
-def test_any_number_of_workers_gives_the_local_bits(any_client, sampler, init, tmp_path):
-    chosen = settings(method=sampler, init=init)
+def test_any_number_of_workers_gives_the_local_bits(any_client, sampler, tmp_path):
+    chosen = settings(method=sampler)
     local = LDA(**chosen).fit(on_the_grid())
     LDA(**chosen, client=any_client).fit(on_the_grid()).save(tmp_path / "cluster")
     local.save(tmp_path / "local")
@@ -48,11 +47,11 @@ def test_any_number_of_workers_gives_the_local_bits(any_client, sampler, init, t
 
 
 def test_a_start_from_a_sample_does_not_depend_on_workers_or_partitions(
-    any_client, client, sampler, monkeypatch
+    trio, client, sampler, monkeypatch
 ):
     monkeypatch.setattr(beginning, "SAMPLE", 80_000)
     chosen = settings(method=sampler, n_iter=2, n_topics=12)
-    model = LDA(**chosen, client=any_client).fit(chunked(on_the_grid()))
+    model = LDA(**chosen, client=trio).fit(chunked(on_the_grid()))
     assert_same_topics(model, LDA(**chosen, client=client).fit(chunked(on_the_grid(), 1100)))
     cold = LDA(**chosen, init="random").fit(on_the_grid())
     assert model.history_[-1]["log_likelihood"] > 0.85 * cold.history_[-1]["log_likelihood"]

@@ -204,6 +204,14 @@ def test_a_model_reads_new_documents_as_it_does_in_memory(client, parts):
         write(Path(), "part3.csv", "body\nzebras\n")
 
 
+@pytest.mark.filterwarnings("ignore:These documents do not determine")
+def test_a_stored_checkpoint_resumes(client, texts):
+    model = LDA.load(Path(__file__).parent / "data" / "v5-cluster.lda")
+    model.client = client
+    assert model.resume(dask.bag.from_sequence(texts, npartitions=2)).n_iter_ == 20
+    assert sorted(model.top_words(1)) == [["apples"], ["cats"]]
+
+
 def train(capsys, *arguments):
     common = "--topics 3 --output model.lda --seed 0 --priors fixed --iterations 20"
     with pytest.raises(SystemExit) as stop:

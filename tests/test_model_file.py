@@ -72,7 +72,7 @@ def test_every_format_version_still_opens(name, texts):
     for key, values in expected.items():
         np.testing.assert_allclose(getattr(model, key)[:6], values, rtol=1e-12, err_msg=key)
     assert (model.n_iter_, model.seed_) == (18, 5)
-    if not name.endswith("added"):
+    if not name.endswith(("added", "cluster")):
         assert model.resume(Stream(texts) if name.endswith("stream") else texts).n_iter_ == 20
 
 

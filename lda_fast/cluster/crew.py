@@ -76,7 +76,7 @@ class Crew:
         while self._hosts:
             self._hosts.pop().release()
 
-    def _watch(self, requests: list[Callable[[], Any]]) -> list[Any]:
+    def _watch(self, requests: Sequence[Callable[[], Any]]) -> list[Any]:
         """Make them at once, and end at the first error or when one of the crew is gone."""
 
         async def gather() -> list[Any]:

@@ -108,7 +108,7 @@ class CountSummary:
         """Tell apart the cells of the word table whose priors differ."""
         cells = self.word_topic
         if priors.by_word:
-            table = sparse.coo_array(word_topic)
+            table = sparse.csr_array(word_topic).sorted_indices().tocoo()  # one order of sums
             cells = Histogram.cell_by_cell(table.data, table.row)
         if priors.extra is not None and priors.extra.nnz:
             extra = priors.extra.tocoo()
