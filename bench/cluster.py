@@ -10,8 +10,11 @@ import argparse
 import multiprocessing
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from queue import Queue
 from unittest import mock
 
 import numpy as np
@@ -55,38 +58,53 @@ def seconds(call) -> float:
     return time.perf_counter() - started
 
 
+@contextmanager
+def sweeping(model: LDA, data):
+    """A function that lets the fit make its next sweep, and waits for it."""
+    orders, done = Queue(), Queue()
+
+    def pause(_) -> bool:
+        done.put(None)
+        return orders.get()
+
+    def sweep() -> None:
+        orders.put(False)
+        done.get()
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(model.fit, data, callback=pause).add_done_callback(done.put)
+        if ended := done.get():
+            ended.result()
+        try:
+            yield sweep
+        finally:
+            orders.put(True)
+
+
 def speed(counts, arguments) -> None:
     """Threads and workers take turns, and a share is the median of the turns' ratios."""
     corpus, n_topics = Corpus.from_matrix(counts), arguments.topics
 
-    def compare(name, method, repeats, measure) -> None:
-        local = {"method": method, "n_jobs": 2}
-        sides = (local, {"method": method, "client": client})
-        times = np.array([[measure(side) for side in sides] for _ in range(repeats)])
+    def compare(name, repeats, calls) -> None:
+        times = np.array([list(map(seconds, calls)) for _ in range(repeats)])
         share = np.median(times[:, 0] / times[:, 1])
         print_row(method, name, *(f"{t:.3g}" for t in np.median(times, axis=0)), f"{share:.0%}")
 
-    def sweep(side) -> float:
-        model = LDA(n_topics, n_iter=9, **PLAIN, **side)
-        return np.median(per_sweep(model, corpus, time.perf_counter))
-
-    def fit(side) -> float:
-        return seconds(lambda: models.append(LDA(n_topics, random_state=0, **side).fit(corpus)))
-
-    def transform(side) -> float:
-        models[-1].client, models[-1].n_jobs = side.get("client"), 2
-        return seconds(lambda: models[-1].transform(corpus[: len(corpus) // 2]))
+    def fit(side) -> None:
+        models.append(LDA(n_topics, method=method, random_state=0, **side).fit(corpus))
 
     print_header("Method", "What", "Two threads, s", "Two workers, s", "Share of the speed")
     with cluster(2) as client:
+        sides = ({"n_jobs": 2}, {"client": client})
         for method in arguments.methods:
-            models: list[LDA] = []
-            compare("A sweep", method, arguments.repeats, sweep)
-            if arguments.fits:
-                compare("The default fit", method, arguments.fits, fit)
-                assert np.array_equal(models[0].doc_topic_, models[1].doc_topic_)
-        if arguments.fits:
-            compare("transform", method, 3, transform)
+            models = [LDA(n_topics, method=method, n_iter=10**6, **PLAIN, **side) for side in sides]
+            with sweeping(models[0], corpus) as local, sweeping(models[1], corpus) as remote:
+                compare("A sweep", arguments.sweeps, (local, remote))
+            if method in arguments.fits:
+                compare("The default fit", 1, [partial(fit, side) for side in sides])
+                assert np.array_equal(models[-2].doc_topic_, models[-1].doc_topic_)
+                tenth = corpus[::10]
+                compare("transform", 5, [partial(m.transform, tenth) for m in models[-2:]])
 
 
 def traffic(counts, arguments) -> None:
@@ -163,8 +181,8 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", default=METHODS)
     parser.add_argument("--workers", nargs="+", type=int, default=[2])
     parser.add_argument("--copies", nargs="+", type=int, default=[1, 10])
-    parser.add_argument("--repeats", type=int, default=5, help="of the sweeps")
-    parser.add_argument("--fits", type=int, default=1, help="repeats of the default fit")
+    parser.add_argument("--sweeps", type=int, default=30)
+    parser.add_argument("--fits", nargs="*", default=["gibbs"], help="methods to fit in full")
     arguments = parser.parse_args()
     measures[arguments.measure](corpora.load(arguments.corpus)[1], arguments)
 
