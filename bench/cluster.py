@@ -110,6 +110,8 @@ def speed(counts, arguments) -> None:
 def traffic(counts, arguments) -> None:
     """The scheduler is in this process, with the client. The processor times are of both."""
     corpus = Corpus.from_matrix(counts)
+    topics = LDA(arguments.topics, n_iter=10, random_state=0).fit(corpus).token_topics_
+    topics = np.concatenate(topics)
 
     def gauge() -> tuple[float, float]:
         return psutil.net_io_counters(pernic=True)["lo"].bytes_sent, time.process_time()
@@ -118,8 +120,8 @@ def traffic(counts, arguments) -> None:
     for n_workers in arguments.workers:
         with cluster(n_workers) as client:
             for method in arguments.methods:
-                model = LDA(arguments.topics, method=method, n_iter=13, random_state=0)
-                model.client, model.priors, model.average = client, "fixed", False
+                settings = PLAIN | {"init": topics, "method": method, "client": client}
+                model = LDA(arguments.topics, n_iter=7, **settings)
                 n_bytes, cpu = np.median(per_sweep(model, corpus, gauge), axis=0)
                 megabytes = (f"{n_bytes / 1e6 / n:.1f}" for n in (1, n_workers))
                 print_row(method, n_workers, *megabytes, f"{cpu * 1e3:.0f}")
