@@ -53,6 +53,16 @@ def test_the_examples_run(documents, page, check):
     assert eval(check, names)
 
 
+def test_the_examples_on_scaling_run(documents):
+    examples = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/scaling.md").read_text("utf-8"), re.DOTALL
+    )
+    script = "\n".join(["from lda_fast import read", "texts = read('new.csv').texts", *examples])
+    script += "print(proportions.shape); client.close()"
+    output = python("-c", script).stdout
+    assert output.splitlines()[-1] == str((len(documents), 20))
+
+
 def test_the_commands_in_the_readme_run(documents):
     lines = (ROOT / "README.md").read_text("utf-8").replace("\\\n", "").splitlines()
     for line in lines:
