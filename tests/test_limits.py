@@ -11,6 +11,8 @@ import pytest
 from scipy import sparse
 
 from helpers import fixed, python, write
+from lda_fast.engines.census import Census
+from lda_fast.engines.sampling import check_rows
 from lda_fast.model import archive
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs an enforced RLIMIT_AS")
@@ -137,3 +139,11 @@ def outcomes(tmp_path_factory):
 @pytest.mark.parametrize("call", REFUSALS)
 def test_input_past_a_limit_is_refused_with_its_cause(outcomes, call):
     assert re.search(REFUSALS[call], outcomes[call]), outcomes[call]
+
+
+def test_too_many_tokens_of_one_word_are_refused():
+    """Only the census is made, since the corpus would take 30 GB."""
+    most = Census(np.array([2**31 - 1]), np.array([1]), np.array([2**31 - 1]))
+    assert check_rows(most) is most
+    with pytest.raises(ValueError, match=r"one word .* at most 2,147,483,647 tokens"):
+        check_rows(Census(np.array([2**30]), np.array([2]), np.array([2**31])))
