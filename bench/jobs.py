@@ -18,10 +18,10 @@ class Job:
     learn_priors: bool = True
     seed: int = 1
     beta: float = 0.01
+    alpha: float = 0  # by default, that of `LDA`
 
-    @property
-    def alpha(self) -> float:
-        return min(0.1, 10 / self.n_topics)
+    def __post_init__(self) -> None:
+        vars(self)["alpha"] = self.alpha or min(0.1, 10 / self.n_topics)
 
 
 class Fit(NamedTuple):

@@ -12,8 +12,8 @@ from distributed import Client
 
 
 @contextmanager
-def cluster_of(n_workers):
-    options = {
+def cluster_of(n_workers, **options):
+    options |= {
         "threads_per_worker": 1,
         "host": "127.0.0.1",
         "dashboard_address": "127.0.0.1:0",

@@ -19,7 +19,7 @@ from helpers import assert_same_fit, fixed, on_the_grid, synthetic
 from lda_fast import LDA, Gibbs, NotFittedError, PolyaUrn, Stream
 from lda_fast._base import shelf
 from lda_fast.cluster import ClusterCorpus, beginning, crew, engine, host
-from lda_fast.cluster.client import Machine
+from lda_fast.cluster.client import Machine, machines_of
 from lda_fast.cluster.layout import Groups
 from lda_fast.cluster.partial import _sender
 
@@ -318,9 +318,28 @@ def test_what_cannot_run_on_a_cluster_is_refused(client, monkeypatch):
 
 def test_too_little_memory_is_refused_before_any_work(client, monkeypatch):
     small = [Machine(address, 1, 10**6) for address in client.nthreads()]
-    monkeypatch.setattr(engine, "machines_of", lambda _: small)
+    monkeypatch.setattr(engine, "wait_for_workers", lambda _: small)
     with pytest.raises(MemoryError, match="add workers or memory"):
         LDA(20, client=client).fit(on_the_grid())
+    monkeypatch.undo()
+    monkeypatch.setattr(beginning, "wait_for_workers", lambda _: small)
+    with pytest.raises(MemoryError, match="for the start"):
+        LDA(20, client=client).fit(chunked(on_the_grid()))
+
+
+def test_a_worker_that_is_gone_before_it_gets_its_share(client, monkeypatch):
+    answers = [[Machine(client.scheduler.address, 1, None), *machines_of(client)]] * 2
+    monkeypatch.setattr(
+        engine, "wait_for_workers", lambda *_: answers.pop() if answers else machines_of(client)
+    )
+    assert_same_fit(fixed(20, client=client).fit(on_the_grid()), fixed(20).fit(on_the_grid()))
+    assert not answers
+
+
+def test_workers_may_be_threads_of_this_process(sampler):
+    with cluster_of(2, processes=False) as client:
+        model = fixed(20, method=sampler, n_iter=2, client=client).fit(on_the_grid())
+    assert_same_fit(model, fixed(20, method=sampler, n_iter=2).fit(on_the_grid()))
 
 
 def test_a_worker_of_another_version_is_refused(client):

@@ -2,6 +2,7 @@
 
 import gzip
 import pickle
+import time
 from pathlib import Path
 
 import anndata
@@ -14,12 +15,11 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from clusters import assert_same_topics, chunked
+from clusters import assert_same_topics, chunked, cluster_of, kill
 from helpers import assert_same_fit, fixed, on_the_grid, python, themed, write
-from lda_fast import LDA, Corpus, Frame, LDAWarning, read
+from lda_fast import LDA, Corpus, Frame, LDAWarning, choose_k, read
 from lda_fast.cli import main
 from lda_fast.cluster import ClusterCorpus
-from lda_fast.cluster.pieces import unchanged
 
 TEXTS = [f"{text} rare{'x' * (d % 40)}" for d, text in enumerate(themed()["text"])]
 THIRDS = [TEXTS[:50], TEXTS[50:220], TEXTS[220:]]
@@ -176,13 +176,35 @@ def test_the_workers_warnings_reach_the_client(client, tmp_path):
         ClusterCorpus(tmp_path / "docs", client)
 
 
-def test_a_partition_that_changes_is_noticed(client, parts):
-    corpus = ClusterCorpus(parts, client)
-    tokens, fingerprint = corpus.pieces[0].result(), corpus.surveys[0].fingerprint
-    assert unchanged(tokens, fingerprint) is tokens
-    corpus.pieces[0] = client.submit(lambda t: t.select(np.arange(len(t))[::-1]), tokens)
-    with pytest.raises(ValueError, match="changed since they were first read"):
-        fixed(3, init="random").fit(corpus)
+def test_a_partition_that_changes_or_is_gone_is_noticed(parts):
+    model = fixed(3).fit(TEXTS)
+    with cluster_of(1) as client:
+        corpus = ClusterCorpus(parts, client)
+        scattered = ClusterCorpus(client.scatter([tuple(TEXTS)]), client)
+        Frame({"body": THIRDS[0][::-1]}).to_csv(parts[0])
+        [before] = client.run(kill)
+        while set(client.nthreads()) in ({before}, set()):
+            time.sleep(0.05)
+        for use in (fixed(3).fit, lambda data: client.compute(model.transform(data)).result()):
+            with pytest.raises(ValueError, match="changed since they were first read"):
+                use(corpus)
+            with pytest.raises(ValueError, match="make the ClusterCorpus again"):
+                use(scattered)
+    with pytest.raises(ValueError, match="client is closed"):
+        model.perplexity(corpus)
+
+
+def test_a_pattern_in_a_folder_whose_name_looks_like_one(client, tmp_path, monkeypatch):
+    monkeypatch.chdir(write(tmp_path, "d[1]/a.txt", "cats and dogs\n").parent)
+    assert len(ClusterCorpus("*.txt", client)) == 1
+
+
+def test_what_would_be_misread_is_refused(client, parts):
+    with pytest.raises(ValueError, match="names a file"):
+        fixed(3, client=client).fit(list(map(str, parts)))
+    for data in (ClusterCorpus(parts, client), dask.bag.from_sequence(TEXTS)):
+        with pytest.raises(ValueError, match="needs documents in memory"):
+            choose_k(data, [2, 3], client=client)
 
 
 def test_a_model_reads_new_documents_as_it_does_in_memory(client, parts):

@@ -314,3 +314,10 @@ def test_the_true_log_joint_ranks_evenly_among_the_draws_of_a_fit(monkeypatch):
         draws = [r["log_likelihood"] for r in history if r["iteration"] in (100, 150, 200)]
         ranks.append((draws < problem.log_joint(topics)).sum())
     assert stats.chisquare(np.bincount(ranks, minlength=4)).pvalue > FAILING_P
+
+
+def test_a_documents_draws_do_not_depend_on_its_place():
+    model = fixed(2).fit(COUNTS)
+    batch = model.sample_proportions(COUNTS)
+    np.testing.assert_array_equal(model.sample_proportions(COUNTS[::-1]), batch[::-1])
+    np.testing.assert_array_equal(model.sample_proportions(COUNTS[[1, 1]]), batch[[1, 1]])

@@ -76,13 +76,18 @@ REFUSALS = {
     "fit([[1]]).transform([[2**31]])": TOO_LONG,
     "fit([[2**31 + 0.5]], method='cvb0')": "ValueError: row 0 .*limit is 2,147,483,647",
     "fit(np.full((10**5, 1), 10**9))": f"MemoryError: .*100,000,000,000,000 tokens {NEEDS}",
+    "fit(sparse.coo_array(([1], ([0], [0])), (10**13, 1)))": f"MemoryError: .*{NEEDS}",
+    "fit([[5 * 10**8]])": f"MemoryError: .*{NEEDS}",
+    "fit(wide(10**8))": f"MemoryError: .*{NEEDS}",
+    "fit(wide(10**5), 8_000, method='sdm')": f"MemoryError: .*{NEEDS}",
+    "read('full.npz')": "Error: full.npz",
     "read('wide.uci')": "ValueError: wide.uci.*limit is 2,147,483,647",
     "read('wide.mtx')": "ValueError: wide.mtx.*limit is 2,147,483,647",
     "read('wide.npz')": "ValueError: wide.npz.*limit is 2,147,483,647",
     "read('wide.ldac')": "ValueError: wide.ldac, line 1: word id 2147483647 is out of range",
-    "read('tall.uci')": f"MemoryError: tall.uci.* rows, {NEEDS}",
-    "read('tall.mtx')": f"MemoryError: tall.mtx.* rows, {NEEDS}",
-    "read('tall.npz')": f"MemoryError: tall.npz.* rows, {NEEDS}",
+    "read('tall.uci')": f"MemoryError: tall.uci.* rows {NEEDS}",
+    "read('tall.mtx')": f"MemoryError: tall.mtx.* rows {NEEDS}",
+    "read('tall.npz')": f"MemoryError: tall.npz.* rows {NEEDS}",
     "read('vast.mtx')": "ValueError: vast.mtx",
     "read('full.uci')": "ValueError: full.uci, line 3: promises more entries",
     "read('full.mtx')": "ValueError: full.mtx, line 2: promises more entries",
@@ -122,8 +127,9 @@ def outcomes(tmp_path_factory):
     folder = tmp_path_factory.mktemp("limits")
     for name, content in FILES.items():
         write(folder, name, content)
-    for name, shape in {"wide": (1, 2**31), "tall": (10**14, 1)}.items():
+    for name, shape in {"wide": (1, 2**31), "tall": (10**14, 1), "small": (1, 1)}.items():
         sparse.save_npz(folder / name, sparse.coo_array(([1], ([0], [0])), shape))
+    copy_changed(folder / "small.npz", folder / "full.npz", "data.npy", lambda _: huge_header())
     fixed(2).fit([[1, 2]]).save(model := folder / "model")
     copy_changed(model, folder / "array.lda", "alpha.npy", lambda _: huge_header())
     copy_changed(model, folder / "member.lda", "alpha.npy", bytes, claimed_size=10**14)

@@ -10,6 +10,7 @@ import pytest
 
 from helpers import assert_same_fit, fixed
 from lda_fast import LDA, Gibbs, ModelFileError, Stream
+from lda_fast._base import memory
 from lda_fast.model import archive, load_model
 from lda_fast.model.file import FORMAT_VERSION
 
@@ -160,3 +161,10 @@ def test_an_interrupted_save_leaves_the_old_file(saved, monkeypatch, failure):
         fixed(3).fit([[1, 2]]).save(saved)
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_a_file_that_is_larger_than_memory_is_refused(saved, monkeypatch):
+    monkeypatch.setattr(memory, "ALWAYS_FITS", 0)
+    monkeypatch.setattr(memory, "available_bytes", lambda: 100)
+    with pytest.raises(MemoryError, match="The file needs"):
+        LDA.load(saved)

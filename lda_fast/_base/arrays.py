@@ -1,19 +1,21 @@
 """Rows of unequal length, stored flat with an array of starts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 # Long arrays go through NumPy in pieces this long, which bounds temporaries and Ctrl-C's wait.
 PIECE = 1 << 19
 
 
-def starts_of(lengths: ArrayLike, dtype: type = np.int64) -> NDArray[Any]:
+def starts_of(lengths: Sequence[float] | NDArray[Any], dtype: type = np.int64) -> NDArray[Any]:
     """[0, lengths[0], lengths[0] + lengths[1], ...]"""
-    return np.concatenate([np.zeros(1, dtype), np.cumsum(lengths, dtype=dtype)])
+    starts: NDArray[Any] = np.zeros(len(lengths) + 1, dtype)
+    np.add.accumulate(lengths, dtype=dtype, out=starts[1:])
+    return starts
 
 
 def are_starts(starts: NDArray[Any], total: int) -> bool:
@@ -50,6 +52,8 @@ def pieces(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
 
 def row_ranges(starts: NDArray[Any], size: int = PIECE) -> list[tuple[int, int]]:
     """Cut the rows into ranges of about `size` entries and rows together."""
+    if starts[-1] + len(starts) <= size:
+        return [(0, len(starts) - 1)] * (len(starts) > 1)
     cost = starts + np.arange(len(starts))
     cuts = np.searchsorted(cost, np.arange(0, cost[-1], size))
     return list(pairwise(np.unique(np.append(cuts, len(starts) - 1)).tolist()))
@@ -75,6 +79,35 @@ def take_rows(values: NDArray[Any], starts: NDArray[Any], rows: NDArray[Any]) ->
         positions += np.arange(new_starts[first], new_starts[last])
         taken[new_starts[first] : new_starts[last]] = values[positions]
     return taken
+
+
+def merged_rows(
+    starts: NDArray[Any], ids: NDArray[Any], values: NDArray[Any] | None
+) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[Any]]:
+    """Each row's distinct ids in rising order, and the sums of their values, or their counts.
+
+    The rows may be some of a longer array's. Only the values may come back without being copied.
+    """
+    entries, starts = slice(starts[0], starts[-1]), starts - np.int64(starts[0])
+    keys = np.arange(0, len(starts) - 1 << 32, 1 << 32).repeat(starts[1:] - starts[:-1])
+    keys |= ids[entries]
+    values = None if values is None else values[entries]
+    if values is None:
+        keys.sort()
+    elif (keys[1:] > keys[:-1]).all():
+        return starts, keys.astype(np.int32), values
+    else:
+        order = keys.argsort(kind="stable")
+        keys, values = keys[order], values[order]
+    is_bound = np.ones(len(keys) + 1, bool)
+    np.not_equal(keys[1:], keys[:-1], out=is_bound[1:-1])
+    bounds = is_bound.nonzero()[0]
+    sums = (
+        (bounds[1:] - bounds[:-1]).astype(np.int32)
+        if values is None
+        else np.add.reduceat(values, bounds[:-1])
+    )
+    return bounds.searchsorted(starts), keys[bounds[:-1]].astype(np.int32), sums
 
 
 def summed_by(keys: NDArray[Any], values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:

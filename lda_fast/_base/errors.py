@@ -1,12 +1,31 @@
 """The exceptions and the warning category of lda_fast, and checks of plain arguments."""
 
 import sys
+import tokenize
 import warnings
+import zipfile
+import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from numbers import Integral, Real
 from types import FrameType
+
+# What reading a damaged zip of arrays, or making sense of its content, can raise.
+UNREADABLE = (
+    zipfile.BadZipFile,
+    tokenize.TokenError,  # from the header of an array, as is SyntaxError
+    zlib.error,
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+)
 
 
 class NotFittedError(ValueError, AttributeError):

@@ -14,11 +14,12 @@ from typing import BinaryIO
 PathLike = str | os.PathLike[str]
 
 
-def matching(pattern: Path) -> list[Path]:
+def matching(pattern: Path, folder: Path = Path()) -> list[Path]:
     """In the order of their names. A file that has this very name comes before any pattern."""
-    if pattern.exists():
-        return [pattern]
-    return sorted(map(Path, glob.glob(str(pattern), recursive=True)))  # noqa: PTH207
+    if (folder / pattern).exists():
+        return [folder / pattern]
+    names = glob.glob(str(pattern), root_dir=folder, recursive=True)  # noqa: PTH207
+    return sorted(folder / name for name in names)
 
 
 def check_writable(path: PathLike) -> None:

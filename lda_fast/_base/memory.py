@@ -30,9 +30,12 @@ def available_bytes() -> int:
     import psutil
 
     available = psutil.virtual_memory().available + psutil.swap_memory().free
+    own = psutil.Process()
+    if hasattr(own, "rlimit") and (most := own.rlimit(psutil.RLIMIT_AS)[0]) > 0:
+        available = min(available, most - own.memory_info().vms)
     for file in map(Path, CONTAINER_LIMITS):
         if file.exists() and (limit := file.read_text().strip()).isdigit():
-            available = min(available, int(limit) - psutil.Process().memory_info().rss)
+            available = min(available, int(limit) - own.memory_info().rss)
     return available
 
 

@@ -11,7 +11,7 @@ from scipy import sparse
 from lda_fast._base.arrays import pieces, places_among, starts_of, take_rows
 from lda_fast._base.shelf import Shelf
 from lda_fast._base.threads import SMALL_JOB, Workers
-from lda_fast.cluster.client import submit, threads_here
+from lda_fast.cluster.client import submit, threads_here, wait_for_workers
 from lda_fast.cluster.corpus import ClusterCorpus
 from lda_fast.cluster.holdings import OnWorkers
 from lda_fast.cluster.layout import in_order
@@ -21,6 +21,8 @@ from lda_fast.engines import FIRST_TOPICS, SHELVED, Job, Snapshot, Start
 from lda_fast.engines.sampling import Costs, first_topics
 
 SAMPLE = 40_000_000  # tokens that one worker takes for a warm or seeded start
+BYTES_PER_SAMPLED = 20
+WARM_TOPICS = 1000  # with more, a warm start costs too much and is left out
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # its multiples spread evenly, whatever the corpus's period
 
 
@@ -63,9 +65,15 @@ def on_workers(
     if not job.warm and job.seeds is None:
         return Beginning()
     share = min(SAMPLE / corpus.n_tokens, 1)
+    largest = max(wait_for_workers(corpus.client), key=lambda machine: machine.usable_memory)
+    table = 4 * corpus.n_words * min(job.n_topics, WARM_TOPICS) * job.warm
+    if shortage := largest.shortage(BYTES_PER_SAMPLED * share * corpus.n_tokens + table):
+        raise MemoryError(f"for the start, {shortage}; init='random' without seed words needs none")
     samples = OnWorkers(corpus).submit_each(partial(_sample, share))
     make = partial(_from_sample, without_corpus(job), costs, corpus.n_tokens, by_length, n_jobs)
-    future = submit(corpus.client, make, *samples)
+    future = submit(
+        corpus.client, make, *samples, workers=largest.address, allow_other_workers=True
+    )
     samples.clear()
     result = future.result()
     if isinstance(result, np.ndarray):

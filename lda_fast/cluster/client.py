@@ -1,11 +1,15 @@
 """What is asked of the Dask client, and how work is handed to it."""
 
+import logging
+import math
 import operator
 import pkgutil
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial, reduce
+from itertools import count
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -21,6 +25,7 @@ FAN_IN = 8
 VERSION = "lda_fast:__version__"
 _SETTING = Lock()  # Dask's configuration is shared by all threads
 
+logger = logging.getLogger("lda_fast")
 sizeof.register(Tokens, lambda tokens: sum(array.nbytes for array in tokens.arrays()))
 
 
@@ -31,26 +36,62 @@ class Machine(NamedTuple):
     n_threads: int
     memory_limit: int | None
 
+    def shortage(self, needed: float) -> str | None:
+        """Dask stops a worker that comes near its limit."""
+        if needed <= self.usable_memory:
+            return None
+        return (
+            f"the worker {self.address} needs {needed / 1e9:,.2f} GB of memory, but can use "
+            f"{self.usable_memory / 1e9:,.2f} GB"
+        )
+
+    @property
+    def usable_memory(self) -> float:
+        share = dask.config.get("distributed.worker.memory.pause") or 1
+        return float(share * (self.memory_limit or math.inf))
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (KilledWorker, CancelledError) as error:
+        raise ConnectionError(f"the cluster gave up: {error}") from error
+
 
 @contextmanager
 def connected(address: str) -> Iterator[Client]:
-    with Client(address, set_as_default=False) as client:
-        try:
-            yield client
-        except (KilledWorker, CancelledError) as error:
-            raise ConnectionError(f"the cluster gave up: {error}") from error
+    with Client(address, set_as_default=False) as client, plain_errors():
+        yield client
 
 
 def check_client(client: object) -> Client:
     if not isinstance(client, Client) or client.asynchronous:
         raise ValueError(f"client must be a blocking dask.distributed.Client, not {client!r:.60}")
-    if not is_running(client):
-        raise ValueError("the Dask client is closed; give a running one, or set client to None")
+    if not _is_running(client):
+        raise ValueError("the Dask client is closed, or has lost its scheduler")
     return client
 
 
-def is_running(client: object) -> bool:
-    return getattr(client, "status", None) in ("running", "connecting")
+def _is_running(client: Client) -> bool:
+    return client.status in ("running", "connecting")
+
+
+def has_workers(client: Client) -> bool:
+    return _is_running(client) and bool(client.nthreads())
+
+
+def wait_for_workers(
+    client: Client, shortage: Callable[[list[Machine]], str | None] = lambda _: None
+) -> list[Machine]:
+    for attempt in count():
+        machines = machines_of(check_client(client))
+        if machines and not (reason := shortage(machines)):
+            return machines
+        if attempt == 0:
+            logger.warning("Waiting for workers%s", f": {reason}." if machines else ".")
+        time.sleep(0.2)
+    raise AssertionError
 
 
 def machines_of(client: Client) -> list[Machine]:

@@ -5,7 +5,7 @@ import hashlib
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NoReturn
 
 import dask
@@ -14,12 +14,20 @@ from distributed import Client, Future
 from numpy.typing import NDArray
 
 from lda_fast._base.errors import warn
-from lda_fast.cluster.client import check_client, check_versions, each, held, submit, summed
-from lda_fast.cluster.pieces import Numbering, Reader, Survey, Tally, numbered, words_kept
+from lda_fast.cluster.client import (
+    check_client,
+    check_versions,
+    each,
+    held,
+    submit,
+    summed,
+    wait_for_workers,
+)
+from lda_fast.cluster.pieces import Reader, Survey, Tally, numbered, unchanged, words_kept
 from lda_fast.cluster.sources import partitions_of
 from lda_fast.corpus import Corpus, Tokenizer
 from lda_fast.corpus.coerce import is_anndata
-from lda_fast.corpus.lexicon import warn_of_unknown_words
+from lda_fast.corpus.lexicon import Numbering, warn_of_unknown_words
 from lda_fast.corpus.matrix import check_vocabulary
 from lda_fast.corpus.preparation import Preparation
 from lda_fast.corpus.tokens import Tokens
@@ -98,6 +106,7 @@ class ClusterCorpus:
         vocabulary: Any,
     ) -> None:
         self.client = check_client(client)
+        wait_for_workers(client)
         check_versions(client)
         if is_anndata(source):
             source, vocabulary = source.X, source.var_names if vocabulary is None else vocabulary
@@ -115,11 +124,14 @@ class ClusterCorpus:
         self, pieces: list[Future], n_words: int, vocabulary: tuple[str, ...] | None
     ) -> None:
         client, self.n_words, self.vocabulary = self.client, n_words, vocabulary
-        word_ids = None if vocabulary is None else {word: w for w, word in enumerate(vocabulary)}
-        self.pieces = each(client, numbered, pieces, held(client, Numbering(n_words, word_ids)))
-        surveys = [submit(client, Survey.of, *p) for p in zip(pieces, self.pieces, strict=True)]
+        pieces_in_ids = each(client, numbered, pieces, held(client, Numbering(n_words, vocabulary)))
+        surveys = [submit(client, Survey.of, *p) for p in zip(pieces, pieces_in_ids, strict=True)]
         pieces.clear()  # so that each is freed as soon as it is numbered
         self.surveys: list[Survey] = client.gather(surveys)
+        self._pieces = [
+            submit(client, partial(unchanged, fingerprint=survey.fingerprint), piece)
+            for piece, survey in zip(pieces_in_ids, self.surveys, strict=True)
+        ]
         for message in dict.fromkeys(m for survey in self.surveys for m in survey.warnings):
             warn(message)
 
@@ -139,6 +151,17 @@ class ClusterCorpus:
             f"<ClusterCorpus of {len(self):,} documents, {self.n_words:,} words, "
             f"{self.n_tokens:,} tokens>"
         )
+
+    @property
+    def pieces(self) -> list[Future]:
+        """For each partition, the future of its word ids."""
+        check_client(self.client)
+        if any(piece.cancelled() for piece in self._pieces):
+            raise ValueError(
+                "the cluster has lost these documents, through a restart or with scattered data; "
+                "make the ClusterCorpus again"
+            )
+        return self._pieces
 
     @property
     def n_tokens(self) -> int:

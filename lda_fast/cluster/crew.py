@@ -40,7 +40,7 @@ class Crew:
                 submit(self._client, make, own, key=key, workers=address, actor=True)
             )
         del own
-        self._watch([partial(self._client.gather, self._hosts)])
+        self._watch([host.result for host in self._hosts])
 
     def ask(self, action: Callable[[Host], Result]) -> list[Result]:
         return self.ask_each(dict.fromkeys(range(len(self)), action))

@@ -1,6 +1,5 @@
 """The engine that the loop drives on the client. It starts the workers again if one is lost."""
 
-import logging
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
@@ -19,7 +18,15 @@ from lda_fast._base.threads import Workers
 from lda_fast.cluster import beginning, calls, gibbs
 from lda_fast.cluster import partial as partly
 from lda_fast.cluster.beginning import Beginning
-from lda_fast.cluster.client import Machine, check_client, check_versions, machines_of
+from lda_fast.cluster.client import (
+    Machine,
+    check_client,
+    check_versions,
+    logger,
+    machines_of,
+    plain_errors,
+    wait_for_workers,
+)
 from lda_fast.cluster.corpus import ClusterCorpus
 from lda_fast.cluster.crew import Crew
 from lda_fast.cluster.holdings import Holding, InMemory, OnWorkers
@@ -47,8 +54,7 @@ Sampler = Gibbs | PartlyCollapsed
 # The state is saved after this many times as long as the last saving took. The clock decides only
 # how much a loss costs, and never the result.
 SAVE_RATIO, LEAST_SECONDS = 50, 10
-
-logger = logging.getLogger("lda_fast")
+NETWORK_ERRORS = (ConnectionError, TimeoutError)  # any other with a number is a file's
 
 
 def check_method(method: Method) -> Sampler:
@@ -64,7 +70,7 @@ def check_method(method: Method) -> Sampler:
 def starting_on(client: Client, method: Method, n_jobs: int | None) -> Iterator[Starter]:
     """However the block ends, the workers are freed."""
     sampler, client = check_method(method), check_client(client)
-    with ExitStack() as stack:
+    with plain_errors(), ExitStack() as stack:
 
         def start(job: Job, workers: Workers, start: Start) -> ClusterEngine:
             engine = ClusterEngine(client, sampler, n_jobs, job, workers, start)
@@ -87,14 +93,13 @@ class ClusterEngine:
         self._client, self._job, self._n_jobs, corpus = client, job, n_jobs, job.corpus
         if not isinstance(corpus, Corpus | ClusterCorpus):
             raise ValueError("a Stream is on this machine's disk; on a cluster use a ClusterCorpus")
-        check_versions(client)
         self._holding: Holding = (
             InMemory(corpus.tokens, client) if isinstance(corpus, Corpus) else OnWorkers(corpus)
         )
         self._plan: Any = method.plan(job, self._holding.census)
         lay_out: Any = gibbs.lay_out if isinstance(method, Gibbs) else partly.lay_out
         self._layout = lay_out(self._plan, self._holding)
-        if shortage := self._shortage(machines_of(client)):
+        if shortage := self._shortage(wait_for_workers(client)):
             raise MemoryError(shortage)
         costs, by_length = self._plan.costs, self._layout.groups.by_length
         if isinstance(corpus, Corpus):
@@ -180,7 +185,7 @@ class ClusterEngine:
             except (OSError, CancelledError) as error:
                 self.disband()
                 check_client(self._client)
-                if getattr(error, "errno", None):  # a file's fault, and not a worker's
+                if getattr(error, "errno", None) and not isinstance(error, NETWORK_ERRORS):
                     raise
                 if n_failures > allowed:
                     raise ConnectionError(
@@ -191,7 +196,8 @@ class ClusterEngine:
         raise AssertionError
 
     def _assemble(self) -> Crew:
-        self._machines, groups = self._enough_machines(), self._layout.groups
+        self._machines = wait_for_workers(self._client, self._shortage)
+        groups = self._layout.groups
         check_versions(self._client)
         machines, cuts = groups.deal(self._machines)
         addresses, saved = [machine.address for machine in machines], self._saved
@@ -213,31 +219,13 @@ class ClusterEngine:
         self._next_save = self._next_save or time.monotonic() + LEAST_SECONDS
         return crew
 
-    def _enough_machines(self) -> list[Machine]:
-        for attempt in count():
-            machines = machines_of(check_client(self._client))
-            if machines and not (shortage := self._shortage(machines)):
-                return machines
-            if attempt == 0:
-                logger.warning("Waiting for workers%s", f": {shortage}." if machines else ".")
-            time.sleep(0.2)
-        raise AssertionError
-
     def _shortage(self, machines: list[Machine]) -> str | None:
-        """Dask stops a worker that comes near its limit."""
-        if not machines:
-            return None
         groups, costs = self._layout.groups, self._plan.costs
         used, cuts = groups.deal(machines)
         shares = np.diff(groups.token_starts[cuts]) / groups.token_starts[-1]
-        usable = dask.config.get("distributed.worker.memory.pause") or 1
         for machine, share in zip(used, shares, strict=True):
-            needed = share * costs.doc_bytes + costs.word_bytes
-            if machine.memory_limit and needed > usable * machine.memory_limit:
-                return (
-                    f"the worker {machine.address} needs {needed / 1e9:,.2f} GB of memory, but can "
-                    f"use {usable * machine.memory_limit / 1e9:,.2f} GB; add workers or memory"
-                )
+            if shortage := machine.shortage(share * costs.doc_bytes + costs.word_bytes):
+                return f"{shortage}; add workers or memory"
         return None
 
 

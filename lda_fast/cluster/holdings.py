@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from lda_fast._base.arrays import starts_of
 from lda_fast.cluster.client import submit
 from lda_fast.cluster.corpus import ClusterCorpus
+from lda_fast.cluster.host import StateLost
 from lda_fast.cluster.layout import in_order
-from lda_fast.cluster.pieces import unchanged
 from lda_fast.corpus.tokens import Tokens
 from lda_fast.engines.census import Census
 from lda_fast.engines.sampling import check_rows, check_whole, checked_census
@@ -48,7 +48,10 @@ class InMemory:
         docs = in_order(self._tokens.doc_starts, by_length)
         for (first, last), address in zip(pairwise(cuts), addresses, strict=True):
             share = self._tokens.select(docs[first:last])
-            yield self._client.scatter([share], workers=[address], hash=False)[0]
+            try:
+                yield self._client.scatter([share], workers=[address], hash=False)[0]
+            except KeyError as error:
+                raise StateLost(f"the worker {address} is gone") from error
 
 
 class OnWorkers:
@@ -76,14 +79,12 @@ class OnWorkers:
     ) -> Iterator[Future]:
         client, corpus = self._client, self._corpus
         own_cuts = self._cuts_by_length(cuts) if by_length else self._cuts_in_order(cuts)
-        pieces = [
-            submit(client, partial(unchanged, fingerprint=survey.fingerprint), piece)
-            for piece, survey in zip(corpus.pieces, corpus.surveys, strict=True)
-        ]
         for index, address in enumerate(addresses):
             parts = [
                 submit(client, partial(_part, first, last, by_length), piece)
-                for piece, (first, last) in zip(pieces, own_cuts[:, index : index + 2], strict=True)
+                for piece, (first, last) in zip(
+                    corpus.pieces, own_cuts[:, index : index + 2], strict=True
+                )
                 if first < last
             ]
             yield submit(client, partial(_joined, by_length), *parts, workers=address)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from lda_fast._base.errors import kept_warnings
 from lda_fast.corpus import Corpus, as_corpus
 from lda_fast.corpus.corpus import fingerprint_of
-from lda_fast.corpus.lexicon import Lexicon
+from lda_fast.corpus.lexicon import Lexicon, Numbering
 from lda_fast.corpus.preparation import Preparation
 from lda_fast.corpus.pruning import words_to_keep
 from lda_fast.corpus.readers import Source
@@ -158,19 +158,12 @@ def words_kept(tally: Tally, reader: Reader) -> Words:
     return Words(len(kept), kept, frozenset(common), columns)
 
 
-@dataclass(frozen=True, eq=False)
-class Numbering:
-    n_words: int
-    word_ids: Mapping[str, int] | None
-
-
 def numbered(piece: Piece, numbering: Numbering) -> Tokens:
     """In the ids of the corpus or the model, and without their strings."""
     tokens, lexicon = piece.tokens, piece.lexicon
-    n_words, word_ids = numbering.n_words, numbering.word_ids
-    if len(tokens) == 0 or lexicon.needs_no_change(lexicon.vocabulary, n_words, word_ids):
-        return replace(tokens, n_words=n_words, vocabulary=None)
-    return tokens.renumbered(lexicon.ids_in(n_words, word_ids), n_words, None)
+    if len(tokens) == 0 or lexicon.needs_no_change(lexicon.vocabulary, numbering):
+        return replace(tokens, n_words=numbering.n_words, vocabulary=None)
+    return tokens.renumbered(lexicon.ids_in(numbering), numbering.n_words, None)
 
 
 class Survey(NamedTuple):

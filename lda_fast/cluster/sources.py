@@ -19,7 +19,11 @@ def is_source(data: object) -> bool:
     """Whether it is for the workers to read. Strings alone are texts, and not paths."""
     if is_anndata(data):
         return bool(dask.is_dask_collection(getattr(data, "X", None)))
-    items = data[:1] if isinstance(data, list | tuple) else [data]
+    items = data[:3] if isinstance(data, list | tuple) else [data]
+    if items and all(isinstance(item, str) and os.path.isfile(item) for item in items):  # noqa: PTH113
+        raise ValueError(
+            f"{items[0]!r} names a file, but a string is taken as a text. Pass Path objects"
+        )
     return any(
         isinstance(item, os.PathLike | Future) or dask.is_dask_collection(item) for item in items
     )
@@ -37,13 +41,13 @@ def partitions_of(source: Any, client: Client) -> list[Path | Delayed | Future]:
         source if isinstance(source, Sequence) and not isinstance(source, str) else [source]
     ):
         if isinstance(item, str | os.PathLike):
-            partitions += _files(client, Path(item).absolute())
+            partitions += _files(client, Path(item))
         elif isinstance(item, Delayed | Future):
             partitions.append(item)
         else:
             raise ValueError(
-                "expected paths, a Dask collection, or a list of futures or delayed values, not "
-                f"{item!r:.40}. Documents that are in memory can go straight to fit"
+                "expected a list of paths, a Dask collection, or a list of futures or delayed "
+                f"values, not {item!r:.40}. Documents in memory can go straight to fit"
             )
     if not partitions:
         raise ValueError("there are no files or partitions to read")
@@ -53,7 +57,7 @@ def partitions_of(source: Any, client: Client) -> list[Path | Delayed | Future]:
 def _files(client: Client, path: Path) -> list[Path]:
     """A worker matches a pattern, since the client may not see the files."""
     if not glob.has_magic(str(path)):
-        return [path]
-    if found := submit(client, matching, path).result():
+        return [path.absolute()]
+    if found := submit(client, matching, path, Path.cwd()).result():
         return list(found)
-    raise ValueError(f"the workers find no file that matches {path}")
+    raise ValueError(f"the workers find no file that matches {path.absolute()}")

@@ -14,7 +14,7 @@ from scipy import sparse
 from lda_fast._base.arrays import pieces, places_among, row_ranges
 from lda_fast._base.errors import check_integer, check_number
 from lda_fast._base.frame import Frame, objects
-from lda_fast.corpus.lexicon import Lexicon, warn_of_unknown_words
+from lda_fast.corpus.lexicon import Lexicon, Numbering, warn_of_unknown_words
 from lda_fast.corpus.matrix import Vocabulary, tokens_from_matrix
 from lda_fast.corpus.pruning import pruned
 from lda_fast.corpus.records import Metadata, Records, index_of
@@ -239,14 +239,12 @@ class Corpus:
         ranges = row_ranges(self.tokens.doc_starts) or [(0, 0)]
         return sparse.csr_array(sparse.vstack([self.tokens.count_rows(*r) for r in ranges], "csr"))
 
-    def aligned(
-        self, n_words: int, word_ids: Mapping[str, int] | None, *, quiet: bool = False
-    ) -> "Corpus":
+    def aligned(self, model: Numbering, *, quiet: bool = False) -> "Corpus":
         """These documents in a model's word ids: by string if both have strings, else by column."""
-        if len(self) == 0 or self.lexicon.needs_no_change(self.vocabulary, n_words, word_ids):
+        if len(self) == 0 or self.lexicon.needs_no_change(self.vocabulary, model):
             return self
-        source, vocabulary = self.unpruned, None if word_ids is None else tuple(word_ids)
-        tokens = source.renumbered(self.lexicon.ids_in(n_words, word_ids), n_words, vocabulary)
+        source = self.unpruned
+        tokens = source.renumbered(self.lexicon.ids_in(model), model.n_words, model.vocabulary)
         if not quiet:
             warn_of_unknown_words(len(tokens.words), len(source.words))
         return self._with(tokens, self.records)

@@ -6,9 +6,18 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
-from lda_fast._base.arrays import PIECE, all_below, are_starts, row_ranges, row_sums, starts_of
+from lda_fast._base.arrays import (
+    PIECE,
+    all_below,
+    are_starts,
+    merged_rows,
+    row_ranges,
+    row_sums,
+    starts_of,
+)
 from lda_fast._base.memory import require_memory
 from lda_fast.corpus.tokens import MOST_PER_ROW, Tokens
 
@@ -35,7 +44,7 @@ def tokens_from_matrix(
     if names is not None and len(names) != n_words:
         raise ValueError(f"the vocabulary has {len(names)} words but the matrix {n_words} columns")
 
-    ranges = row_ranges(counts.indptr)
+    ranges = row_ranges(counts.indptr) or [(0, 0)]
     whole = all([_check_values(counts, *rows) for rows in ranges])  # noqa: C419 (check them all)
     whole &= not as_weights
     lengths = row_sums(counts.data, counts.indptr, np.float64)  # floats, so that none overflows
@@ -47,32 +56,30 @@ def tokens_from_matrix(
             f"row {lengths.argmax()} has {lengths.max():,.0f} tokens; the limit is {MOST_PER_ROW:,}"
         )
     if not whole:
-        rows = _sorted_rows(counts, 0, n_docs, np.float32)
-        rows.data[rows.data < LEAST_WEIGHT] = 0
-        rows.eliminate_zeros()
-        words, starts = rows.indices.astype(np.int32), rows.indptr.astype(np.int64)
-        return Tokens(words, starts, n_words, names, rows.data)
+        parts = [_pairs(counts, *rows, np.float32) for rows in ranges]
+        sizes, words, weights = (np.concatenate(own) for own in zip(*parts, strict=True))
+        tokens = Tokens(words, starts_of(sizes), n_words, names, weights)
+        return (
+            tokens
+            if weights.min(initial=1) >= LEAST_WEIGHT
+            else tokens.where(weights >= LEAST_WEIGHT)
+        )
 
     starts = starts_of(lengths.astype(np.int64))
     words = np.empty(starts[-1], np.int32)
     for first, last in ranges:
-        rows = _sorted_rows(counts, first, last, np.intp)
-        words[starts[first] : starts[last]] = np.repeat(rows.indices, rows.data)
+        _, own, repeats = _pairs(counts, first, last, np.intp)
+        words[starts[first] : starts[last]] = own.repeat(repeats)
     return Tokens(words, starts, n_words, names)
 
 
-def _sorted_rows(counts: Any, first: int, last: int, dtype: type) -> Any:
-    entries = slice(counts.indptr[first], counts.indptr[last])
-    rows = sparse.csr_array(
-        (
-            counts.data[entries].astype(dtype),
-            counts.indices[entries].copy(),
-            counts.indptr[first : last + 1] - entries.start,
-        ),
-        shape=(last - first, counts.shape[1]),
-    )
-    rows.sum_duplicates()
-    return rows
+def _pairs(counts: Any, first: int, last: int, dtype: type) -> tuple[NDArray[Any], ...]:
+    """The number in each row, their words, and their counts."""
+    starts = counts.indptr[first : last + 1]
+    entries = slice(starts[0], starts[-1])
+    values = counts.data[entries].astype(dtype)
+    starts, words, values = merged_rows(starts - starts[0], counts.indices[entries], values)
+    return starts[1:] - starts[:-1], words, values
 
 
 def check_vocabulary(vocabulary: Vocabulary) -> tuple[str, ...]:
@@ -130,6 +137,7 @@ def _sparse_rows(matrix: Any) -> Any:
     """SciPy trusts its indices, so they are checked before any of its loops can run."""
     _check_shape(matrix)
     n_rows, n_columns = matrix.shape
+    require_memory(32 * n_rows, f"A matrix of {n_rows:,} rows")
     if matrix.format in ("csr", "csc", "bsr"):
         block_height, block_width = getattr(matrix, "blocksize", (1, 1))
         n_major, n_minor = n_rows // block_height, n_columns // block_width

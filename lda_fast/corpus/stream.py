@@ -1,7 +1,7 @@
 """The Stream: a corpus that is kept on disk."""
 
 import copy
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from lda_fast._base.arrays import places_among
 from lda_fast.corpus.corpus import Corpus, fingerprint_of
 from lda_fast.corpus.intake import Intake
-from lda_fast.corpus.lexicon import Lexicon, warn_of_unknown_words
+from lda_fast.corpus.lexicon import Lexicon, Numbering, warn_of_unknown_words
 from lda_fast.corpus.matrix import Vocabulary, check_vocabulary, tokens_from_matrix
 from lda_fast.corpus.preparation import Preparation
 from lda_fast.corpus.pruning import words_to_keep
@@ -188,14 +188,11 @@ class Stream:
             stretches.append(spool.stretch(piece, first, last, n_words))
         return self._prepared(Tokens.joined(stretches, n_words))
 
-    def aligned(
-        self, n_words: int, word_ids: Mapping[str, int] | None, *, quiet: bool = False
-    ) -> "Stream":
+    def aligned(self, model: Numbering, *, quiet: bool = False) -> "Stream":
         """These documents in a model's word ids. The temporary file is shared."""
-        if len(self) == 0 or self.lexicon.needs_no_change(self.vocabulary, n_words, word_ids):
+        if len(self) == 0 or self.lexicon.needs_no_change(self.vocabulary, model):
             return self
-        vocabulary = None if word_ids is None else tuple(word_ids)
-        stream = self._with_ids(self.lexicon.ids_in(n_words, word_ids), n_words, vocabulary)
+        stream = self._with_ids(self.lexicon.ids_in(model), model.n_words, model.vocabulary)
         if not quiet:
             everything = self._with_ids(None, self.lexicon.n_words, self.lexicon.vocabulary)
             warn_of_unknown_words(stream.n_tokens, everything.n_tokens)

@@ -14,6 +14,7 @@ from scipy import sparse
 from lda_fast._base.arrays import (
     all_below,
     are_starts,
+    merged_rows,
     pieces,
     places_among,
     row_ranges,
@@ -125,22 +126,16 @@ class Tokens:
         """The sum of each document's counts."""
         return row_sums(self.counts, self.doc_starts, np.float64)
 
+    def pairs_of(
+        self, first: int, last: int
+    ) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[Any]]:
+        """Documents first to last: their starts, sorted words, and int32 counts or weights."""
+        return merged_rows(self.doc_starts[first : last + 1], self.words, self.weights)
+
     def count_rows(self, first: int, last: int) -> "sparse.csr_array[Any]":
-        """The counts of documents first to last, with sorted columns: int32, or the weights."""
-        starts = self.doc_starts[first : last + 1]
-        entries = slice(starts[0], starts[-1])
-        words = self.words[entries].copy()
-        ones = np.ones(len(words), np.int32)
-        counts = sparse.csr_array(
-            (
-                ones if self.weights is None else self.weights[entries].copy(),
-                words,
-                (starts - starts[0]).astype(np.int32),
-            ),
-            shape=(last - first, self.n_words),
-        )
-        counts.sum_duplicates()
-        return counts
+        starts, words, counts = self.pairs_of(first, last)
+        shape = (last - first, self.n_words)
+        return sparse.csr_array((counts.copy(), words, starts.astype(np.int32)), shape)
 
     def counted(self) -> "Tokens":
         """The same documents as pairs of a word and its count."""
@@ -149,10 +144,10 @@ class Tokens:
         words, counts = np.empty_like(self.words), np.empty(len(self.words), np.float32)
         starts = np.zeros_like(self.doc_starts)
         for first, last in row_ranges(self.doc_starts):
-            rows = self.count_rows(first, last)
-            starts[first : last + 1] = starts[first] + rows.indptr
+            own_starts, *pairs = self.pairs_of(first, last)
+            starts[first : last + 1] = starts[first] + own_starts
             entries = slice(starts[first], starts[last])
-            words[entries], counts[entries] = rows.indices, rows.data
+            words[entries], counts[entries] = pairs
         for array_ in (words, counts):
             array_.resize(starts[-1], refcheck=False)  # a slice would keep the whole
         return Tokens(words, starts, self.n_words, self.vocabulary, counts)

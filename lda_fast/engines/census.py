@@ -11,7 +11,7 @@ from lda_fast._base.memory import require_memory
 from lda_fast.corpus.tokens import Tokens
 from lda_fast.priors import Histogram
 
-BYTES_PER_WORD = 100  # for laying the tokens out
+BYTES_PER_WORD = 100  # beyond its counts
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from lda_fast._base.isa import padded
 from lda_fast._base.memory import require_memory
 from lda_fast._base.threads import Workers
 from lda_fast.corpus import Corpus, Stream
+from lda_fast.engines.census import BYTES_PER_WORD
 from lda_fast.engines.convergence import has_converged
 from lda_fast.engines.exemplars import exemplar_counts
 from lda_fast.engines.feed import Feed
@@ -32,7 +33,6 @@ from lda_fast.priors import CountSummary, Priors
 PARTS_BEFORE_PRIORS = 8
 FINAL_DOC_PASSES = 6
 MOST_VB_PASSES = 100
-BYTES_PER_WORD = 100
 
 
 @dataclass(frozen=True)

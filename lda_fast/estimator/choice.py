@@ -96,10 +96,9 @@ def choose_k(
     runs = [(k, seed) for k in reversed(candidates) for seed in seeds]  # the longest first
     n_threads = count_threads(n_jobs)
     threads_each = max(n_threads // len(runs), 1)
-    for k in candidates:
-        LDA(k, progress=progress, **settings)  # a bad setting should fail before any work
-    if isinstance(data, Stream):
-        raise ValueError("choose_k needs documents in memory; pass a sample of the stream")
+    unfitted = [LDA(k, progress=progress, **settings) for k in candidates]  # which checks them
+    if isinstance(data, Stream) or unfitted[0]._client_holding(data):
+        raise ValueError("choose_k needs documents in memory; pass a sample of them")
     corpus = as_corpus(data)
     train, held_out = _split(corpus, first_seed)
 

@@ -48,9 +48,9 @@ class Fitted:
             return lazy
         corpus = self.to_corpus(data)
         if self.client and isinstance(corpus, Corpus) and corpus.n_tokens >= LEAST_FOR_CLUSTER:
-            from lda_fast.cluster import is_running, transform_in_memory
+            from lda_fast.cluster import has_workers, transform_in_memory
 
-            if is_running(self.client):  # a model outlives its cluster
+            if has_workers(self.client):  # a model outlives its cluster
                 return transform_in_memory(self._model, corpus, self.client)
         return self._inference.transform(corpus, self._n_threads)
 
@@ -75,7 +75,7 @@ class Fitted:
 
     def to_corpus(self, data: Documents) -> Corpus | Stream:
         """The documents as the model sees them: split as in training, unknown words dropped."""
-        return self._split(data).aligned(self._model.n_words, self._model.word_ids)
+        return self._split(data).aligned(self._model.numbering)
 
     @property
     def topic_word_(self) -> NDArray[np.float64]:

@@ -400,7 +400,7 @@ class LDA(Scores, Tables):
             )
         if not isinstance(source, Corpus | Stream):
             return source, source
-        aligned = source.aligned(model.n_words, model.word_ids, quiet=True)
+        aligned = source.aligned(model.numbering, quiet=True)
         return source, aligned.scaled(model.settings.weight_scale)
 
     def _fit(self, corpus: Training, settings: Settings, observers: list[Observer]) -> Self:

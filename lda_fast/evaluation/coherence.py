@@ -67,12 +67,12 @@ def _in_reference(
 ) -> tuple[NDArray[np.int64], Iterable[Tokens]]:
     """The top words' ids among the reference's tokens, or -1; and those tokens."""
     if isinstance(reference, Stream):
-        aligned = reference.aligned(model.n_words, model.word_ids, quiet=True)
+        aligned = reference.aligned(model.numbering, quiet=True)
         return top, (block.tokens for block in aligned.blocks())
     lexicon = reference.lexicon
-    if not lexicon.needs_no_change(lexicon.vocabulary, model.n_words, model.word_ids):
+    if not lexicon.needs_no_change(lexicon.vocabulary, model.numbering):
         own_ids = np.full(model.n_words + 1, -1)  # the last takes the words that the model lacks
-        own_ids[lexicon.ids_in(model.n_words, model.word_ids)] = np.arange(lexicon.n_words)
+        own_ids[lexicon.ids_in(model.numbering)] = np.arange(lexicon.n_words)
         top = own_ids[top]
     return top, [reference.unpruned]
 

@@ -1,7 +1,8 @@
 """Gibbs chains over each document under fixed topics (see _kernels/particles.pxd)."""
 
+import zlib
+
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
 from lda_fast._base.isa import kernels, padded
@@ -46,9 +47,10 @@ class Chains:
         def fill(part: Part) -> None:
             particles, starts, words = self._prepare(part)
             particles.draw_counts(starts, words, self._seed, SWEEPS_PER_DRAW, result[part.docs])
-            if not part.cancelled[0]:
-                rng = np.random.default_rng([self._seed, part.docs.start])
-                result[part.docs] = _dirichlet(result[part.docs] + self._alpha, rng)
+            for d, counts in enumerate(() if part.cancelled[0] else result[part.docs]):
+                own = zlib.crc32(np.sort(words[starts[d] : starts[d + 1]]).data)
+                rng = np.random.default_rng([self._seed, own])
+                counts[:] = _dirichlet(counts + self._alpha, rng)
 
         map_parts(fill, corpus, SWEEPS_PER_DRAW * self._cost, n_threads)
         return result
@@ -82,4 +84,5 @@ class Chains:
 def _dirichlet(shapes: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.float64]:
     """In logarithms, since a gamma variate of a small shape is often too small for a float."""
     logs = np.log(rng.standard_gamma(shapes + 1)) - rng.standard_exponential(shapes.shape) / shapes
-    return np.asarray(scipy.special.softmax(logs, axis=-1))
+    weights = np.exp(logs - logs.max(axis=1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))

@@ -31,11 +31,11 @@ class Reading:
         self.model, self.inference = model, inference
         self.source, self.n_threads = source, n_threads
         self.records = source.records if isinstance(source, Corpus) else Records()
-        self.corpus = source.aligned(model.n_words, model.word_ids, quiet=True)
+        self.corpus = source.aligned(model.numbering, quiet=True)
         as_trained = self.corpus.scaled(model.settings.weight_scale)
         self.is_training = as_trained.fingerprint == model.fingerprint
         if not self.is_training and self.corpus is not source:
-            source.aligned(model.n_words, model.word_ids)  # for its warning of unknown words
+            source.aligned(model.numbering)  # for its warning of unknown words
 
     @cached_property
     def proportions(self) -> NDArray[np.float64]:

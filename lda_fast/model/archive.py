@@ -11,23 +11,12 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from lda_fast._base.memory import require_memory
 from lda_fast._base.shelf import Shelf
 
 META = "meta.json"
 DIGEST_LENGTH = 64  # the zip's comment: the SHA-256, in hex, of every byte before it
 CHUNK = 1 << 22
-# What reading a damaged archive, or making sense of its content, can raise.
-UNREADABLE = (
-    zipfile.BadZipFile,
-    ArithmeticError,
-    AttributeError,
-    EOFError,
-    LookupError,
-    OSError,
-    RuntimeError,
-    TypeError,
-    ValueError,
-)
 
 
 def write_archive(
@@ -65,11 +54,13 @@ class Archive:
 
     def arrays(self, shelved: tuple[str, ...] = ()) -> dict[str, Any]:
         """Those whose names start with one of `shelved` go to a Shelf."""
-        if _digest(self._file) != self._file.read():
-            raise ValueError("its checksum does not match")
         members = [info for info in self._zip.infolist() if info.filename.endswith(".npy")]
         if sum(info.file_size for info in members) > self._size:
             raise ValueError("its arrays claim to be larger than the file")
+        held = (info.file_size for info in members if not info.filename.startswith(shelved))
+        require_memory(sum(held), "The file")
+        if _digest(self._file) != self._file.read():
+            raise ValueError("its checksum does not match")
         return {
             info.filename.removesuffix(".npy"): self._array(info, info.filename.startswith(shelved))
             for info in members

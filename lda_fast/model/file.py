@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from lda_fast._base.arrays import all_below, are_starts
-from lda_fast._base.errors import ModelFileError, check_integer, check_number
+from lda_fast._base.errors import UNREADABLE, ModelFileError, check_integer, check_number
 from lda_fast.corpus.matrix import check_vocabulary
 from lda_fast.corpus.text import Tokenizer
 from lda_fast.engines import FIRST_TOPICS, METHODS, SHELVED, Table
-from lda_fast.model.archive import UNREADABLE, Archive, write_archive
+from lda_fast.model.archive import Archive, write_archive
 from lda_fast.model.record import Model, Settings, checked_tokens_seen, stacked
 from lda_fast.priors import Priors
 

@@ -99,9 +99,8 @@ class Inference:
         self, task: Callable[[Batch], Result], corpus: Corpus | Stream, n_threads: int
     ) -> list[Result]:
         def run(part: Part) -> Result:
-            rows = part.block.tokens.count_rows(part.first, part.last)
-            starts, words = rows.indptr.astype(np.int64), rows.indices.astype(np.int32)
-            return task(Batch(part.docs, starts, words, rows.data, part.cancelled))
+            pairs = part.block.tokens.pairs_of(part.first, part.last)
+            return task(Batch(part.docs, *pairs, part.cancelled))
 
         return map_parts(run, corpus, padded(self._n_topics), n_threads)
 

@@ -14,6 +14,7 @@ from lda_fast._base.arrays import largest
 from lda_fast._base.errors import NotFittedError, check_choice, check_integer, check_number
 from lda_fast._base.memory import require_memory
 from lda_fast.corpus import Tokenizer
+from lda_fast.corpus.lexicon import Numbering
 from lda_fast.corpus.tokens import words_of
 from lda_fast.engines import Method, Snapshot, Table
 from lda_fast.priors import LEARNERS, Learner, Priors
@@ -140,8 +141,8 @@ class Model:
         return max(len(self.averaged), 1)
 
     @cached_property
-    def word_ids(self) -> dict[str, int] | None:
-        return None if self.vocabulary is None else {w: i for i, w in enumerate(self.vocabulary)}
+    def numbering(self) -> Numbering:
+        return Numbering(self.n_words, self.vocabulary)
 
     @cached_property
     def topic_words(self) -> NDArray[np.float64]:

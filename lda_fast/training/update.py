@@ -12,6 +12,7 @@ from lda_fast._base.isa import padded
 from lda_fast._base.memory import require_memory
 from lda_fast._base.threads import Workers
 from lda_fast.corpus import Corpus, Stream
+from lda_fast.corpus.lexicon import Numbering
 from lda_fast.corpus.pruning import least_documents
 from lda_fast.engines import Table
 from lda_fast.engines.feed import Feed, Part
@@ -28,9 +29,9 @@ NEGLIGIBLE = 0.01  # of an even share; a sparse table does not take on smaller c
 def add_documents(model: Model, corpus: Corpus | Stream, raw_text: bool, n_threads: int) -> Model:
     if len(corpus) == 0:
         return model
-    vocabulary, n_words = _grown_vocabulary(model, corpus, raw_text)
-    word_ids = None if vocabulary is None else {word: w for w, word in enumerate(vocabulary)}
-    corpus = corpus.aligned(n_words, word_ids, quiet=True).scaled(model.settings.weight_scale)
+    numbering = _grown_vocabulary(model, corpus, raw_text)
+    vocabulary, n_words = numbering.vocabulary, numbering.n_words
+    corpus = corpus.aligned(numbering, quiet=True).scaled(model.settings.weight_scale)
     n_topics, n_samples = model.settings.n_topics, model.n_samples
     words = np.flatnonzero(corpus.word_totals())
     n_rows = 6 * len(words) + bool(model.doc_topic) * len(corpus)
@@ -70,25 +71,23 @@ def add_documents(model: Model, corpus: Corpus | Stream, raw_text: bool, n_threa
     )
 
 
-def _grown_vocabulary(
-    model: Model, corpus: Corpus | Stream, raw_text: bool
-) -> tuple[tuple[str, ...] | None, int]:
+def _grown_vocabulary(model: Model, corpus: Corpus | Stream, raw_text: bool) -> Numbering:
     """Without words on both sides, further columns are the new words."""
-    if model.word_ids is None:
+    if model.vocabulary is None:
         if corpus.n_words > model.n_words and not corpus.lexicon.from_words:
             warn(
                 f"Columns {model.n_words} to {corpus.n_words - 1} are taken as new words. The "
                 "columns before them must stand for the same words as in training."
             )
-        return None, max(model.n_words, corpus.n_words)
+        return Numbering(max(model.n_words, corpus.n_words), None)
     if corpus.vocabulary is None:
-        return model.vocabulary, model.n_words
-    tokenizer, known = model.tokenizer, model.word_ids
+        return model.numbering
+    tokenizer, known = model.tokenizer, model.numbering.ids
     barred = tokenizer.stop_words | tokenizer.too_common if tokenizer else frozenset()
     used = corpus.doc_frequencies() >= (least_documents(len(corpus)) if raw_text else 1)
     candidates = (corpus.vocabulary[w] for w in np.flatnonzero(used))
-    vocabulary = (*known, *(w for w in candidates if w not in known and w not in barred))
-    return vocabulary, len(vocabulary)
+    new = tuple(w for w in candidates if w not in known and w not in barred)
+    return Numbering(model.n_words + len(new), model.vocabulary + new) if new else model.numbering
 
 
 def _plus(table: Table, rows: NDArray[np.intp], counts: NDArray[np.float32]) -> Table:

@@ -33,7 +33,7 @@ def _open(model_file: Path, input: Path) -> tuple[LDA, Instances, Corpus]:
     return (
         model,
         instances,
-        documents.aligned(model._model.n_words, model._model.word_ids, quiet=True),
+        documents.aligned(model._model.numbering, quiet=True),
     )
 
 

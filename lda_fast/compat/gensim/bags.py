@@ -1,13 +1,13 @@
 """From gensim's lists of (word id, count) to count matrices."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from lda_fast._base.arrays import starts_of
+from lda_fast._base.arrays import PIECE, starts_of
 from lda_fast.compat._shared import corpus_of
 from lda_fast.corpus import Corpus, Stream
 
@@ -36,11 +36,24 @@ def matrix_of(bags: Iterable[Bag], n_words: int, first: int = 0) -> Any:
     return sparse.csr_array((counts, words.astype(np.int32), starts), shape=(len(rows), n_words))
 
 
+def batches_of(bags: Iterable[Bag], most_bags: int) -> Iterator[list[Bag]]:
+    """Each bag is copied, since a corpus may use one list for all."""
+    batch: list[Bag] = []
+    n_pairs = 0
+    for bag in map(list, bags):
+        batch.append(bag)
+        if len(batch) >= most_bags or (n_pairs := n_pairs + len(bag)) >= PIECE:
+            yield batch
+            batch, n_pairs = [], 0
+    if batch:
+        yield batch
+
+
 def blocks_of(bags: Iterable[Bag], n_words: int) -> Iterator[Any]:
-    remaining, done = iter(bags), 0
-    while block := list(islice(remaining, BAGS_PER_BLOCK)):
-        yield matrix_of(block, n_words, done)
-        done += len(block)
+    done = 0
+    for batch in batches_of(bags, BAGS_PER_BLOCK):
+        yield matrix_of(batch, n_words, done)
+        done += len(batch)
 
 
 def documents_of(bags: Iterable[Bag], n_words: int) -> Corpus | Stream:

@@ -1,17 +1,19 @@
 """LdaModel and LdaMulticore: gensim's own classes, with our training and inference."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from gensim import models
+from gensim import interfaces, models
 from gensim.models.callbacks import Callback
 from numpy.typing import NDArray
 
 from lda_fast.compat._shared import draw_seed, fit_variational, infer, model_for, positive
-from lda_fast.compat.gensim.bags import Bag, documents_of, matrix_of
+from lda_fast.compat.gensim.bags import Bag, batches_of, documents_of, matrix_of
 from lda_fast.estimator import LDA
+
+CELLS_PER_BATCH, LEAST_PROBABILITY = 1 << 16, 1e-8
 
 
 class LdaModel(models.LdaModel):
@@ -96,6 +98,9 @@ class LdaModel(models.LdaModel):
         vars(plain).update(vars(self))
         return plain.diff(other, *arguments, **options)
 
+    def _apply(self, corpus: Iterable[Bag], chunksize: int | None = None, **settings: Any) -> Any:
+        return Inferred(self, corpus, chunksize, **settings)
+
     def _n_jobs(self) -> int | None:
         return None
 
@@ -129,6 +134,21 @@ class LdaModel(models.LdaModel):
                 self.metrics[name].append(value)
 
         return after_pass
+
+
+class Inferred(interfaces.TransformedCorpus):
+    """What `model[corpus]` gives. It infers many documents at a time."""
+
+    def __iter__(self) -> Iterator[Any]:
+        model = self.obj
+        if model.per_word_topics:
+            yield from super().__iter__()
+            return
+        for bags in batches_of(self.corpus, max(CELLS_PER_BATCH // model.num_topics, 1)):
+            gamma = model.inference(bags)[0]
+            for row in gamma / gamma.cumsum(axis=1)[:, -1:]:  # gensim adds one after another
+                topics = (row >= max(model.minimum_probability, LEAST_PROBABILITY)).nonzero()[0]
+                yield list(zip(topics.tolist(), row[topics], strict=True))
 
 
 class LdaMulticore(LdaModel, models.LdaMulticore):

@@ -13,12 +13,12 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_fast._base.errors import check_integer
+from lda_fast._base.errors import UNREADABLE, check_integer
 from lda_fast._base.files import writing
 from lda_fast.compat.mallet import java
 from lda_fast.corpus.matrix import check_vocabulary
 from lda_fast.corpus.tokens import Tokens
-from lda_fast.model.archive import UNREADABLE, Archive, write_archive
+from lda_fast.model.archive import Archive, write_archive
 
 TOKEN_REGEX = r"\p{L}[\p{L}\p{P}]+\p{L}"
 FORMAT, FORMAT_VERSION = "lda_fast instances", 1

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from lda_fast._base.errors import warn
-from lda_fast.corpus.readers.lines import read_lines, suffix_of
+from lda_fast.corpus.readers.lines import read_text, suffix_of
 from lda_fast.corpus.table import Table
 
 TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".rst", ".tex", ".eml")
@@ -43,10 +43,9 @@ def read_folder(folder: Path, encoding: str, every_file: bool) -> Table:
     if skipped:
         warn(f"Skipped the files in {folder} that are not named as text: {kinds}. {advice}.")
     names = ["text", "file", "folder"][: 2 + any(len(path.parts) > 1 for path in paths)]
+    texts = (read_text(folder / path, encoding).removesuffix("\n") for path in paths)
     rows = (
-        ("\n".join(read_lines(folder / p, encoding)), p.as_posix(), p.parent.as_posix())[
-            : len(names)
-        ]
-        for p in paths
+        (text, path.as_posix(), path.parent.as_posix())[: len(names)]
+        for text, path in zip(texts, paths, strict=True)
     )
     return Table(str(folder), names, enumerate(rows, 1))

@@ -3,10 +3,10 @@
 import gzip
 import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 
 def unzipped(file: Path) -> Path:
@@ -29,19 +29,32 @@ def opened(file: Path, zipped: bool | None = None) -> Iterator[Any]:
         raise ValueError(f"{file} is damaged: {error}") from error
 
 
+def read_text(file: Path, encoding: str) -> str:
+    with _decoded(file, encoding, None, lambda: 0) as text:
+        return text.read().removeprefix("\ufeff")
+
+
 def read_lines(file: Path, encoding: str, zipped: bool | None = None) -> Iterator[str]:
     """Only CR, LF and CRLF end a line: a form feed or U+2028 stays inside its document."""
     n_read = 0
+    with _decoded(file, encoding, zipped, lambda: n_read) as lines:
+        for line in lines:
+            if text := line if n_read else line.removeprefix("\ufeff"):
+                n_read += 1
+                yield text.removesuffix("\n")
+
+
+@contextmanager
+def _decoded(
+    file: Path, encoding: str, zipped: bool | None, lines_read: Callable[[], int]
+) -> Iterator[TextIO]:
     try:
-        with opened(file, zipped) as content, io.TextIOWrapper(content, encoding) as lines:
-            for line in lines:
-                if text := line if n_read else line.removeprefix("\ufeff"):
-                    n_read += 1
-                    yield text.removesuffix("\n")
+        with opened(file, zipped) as content, io.TextIOWrapper(content, encoding) as text:
+            yield text
     except UnicodeError as error:
         place = str(file)
         if isinstance(error, UnicodeDecodeError):
-            number = n_read + error.object.count(b"\n", 0, error.start) + 1
+            number = lines_read() + error.object.count(b"\n", 0, error.start) + 1
             place += f", line {number}"
         raise ValueError(
             f"{place}: not valid {encoding}. Name the file's encoding with the encoding option, "

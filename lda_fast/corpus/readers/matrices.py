@@ -10,16 +10,19 @@ from typing import Any
 import scipy
 from scipy import sparse
 
+from lda_fast._base.errors import UNREADABLE
 from lda_fast._base.memory import require_memory
 from lda_fast.corpus.corpus import Corpus
-from lda_fast.corpus.readers.lines import opened, read_lines
+from lda_fast.corpus.readers.lines import opened, read_text
 
+BYTES_PER_BLOCK = 1 << 20
 BANNER = "%%MatrixMarket"
 UCI_START = re.compile(r"(?:\s*\d+ *\n){3}\s*\d+\s+\d+\s+\d+\s*(?:\n|\Z)", re.ASCII)
 NUMBER = r"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"
 # SciPy stops reading a line where it stops making sense, and would take 1,5 for 1.
 ENTRY = rf"\d++[ \t]++\d++(?:[ \t]++{NUMBER})?+|{NUMBER}"
-ENTRIES = re.compile(rf"(?:[ \t]*+(?:{ENTRY})?+[ \t]*+\n)*+".encode())
+PLAIN_LINE = r"\d++ \d++ \d++\n"  # which most are, and is quicker to match
+ENTRIES = re.compile(rf"(?:{PLAIN_LINE}|[ \t]*+(?:{ENTRY})?+[ \t]*+\n)*+".encode())
 
 
 def looks_like(first_lines: list[str]) -> str | None:
@@ -32,28 +35,34 @@ def read_matrix(
     file: Path, format: str, vocabulary: tuple[str, ...] | None, encoding: str
 ) -> Corpus:
     """A matrix with a row for each word of the vocabulary, and not a column, is transposed."""
-    counts = _read_npz(file) if format == "npz" else _read_text(file, format, encoding)
-    if vocabulary is not None and counts.shape[0] == len(vocabulary) != counts.shape[-1]:
-        counts = counts.T
-    require_memory(32 * counts.shape[0], f"{file}, with {counts.shape[0]:,} rows,")
     try:
-        return Corpus.from_matrix(counts, vocabulary)
-    except ValueError as error:
-        raise ValueError(f"{file}: {error}") from error
+        counts = _read_npz(file) if format == "npz" else _read_text(file, format, encoding)
+        if vocabulary is not None and counts.shape[0] == len(vocabulary) != counts.shape[-1]:
+            counts = counts.T
+        try:
+            return Corpus.from_matrix(counts, vocabulary)
+        except ValueError as error:
+            raise ValueError(f"{file}: {error}") from error
+    except MemoryError as error:
+        raise MemoryError(f"{file}: {error}") from error
 
 
 def _read_npz(file: Path) -> Any:
     with opened(file) as content:
         try:
+            members = zipfile.ZipFile(content).infolist()
+            require_memory(sum(member.file_size for member in members), "The matrix")
+            content.seek(0)
             return sparse.load_npz(content)
-        except (zipfile.BadZipFile, EOFError, LookupError, TypeError, ValueError) as error:
+        except UNREADABLE as error:
             raise ValueError(f"{file} is not a sparse matrix from scipy.sparse.save_npz") from error
 
 
 def _read_text(file: Path, format: str, encoding: str) -> Any:
     """UCI is Matrix Market with another header. Each keeps its lines' numbers."""
-    lines = enumerate(read_lines(file, encoding), 1)
-    filled = ((number, line.strip()) for number, line in lines if line.strip())
+    source = io.BytesIO(read_text(file, encoding).encode())
+    lines = enumerate((line.decode().strip() for line in source), 1)
+    filled = ((number, line) for number, line in lines if line)
     if format == "uci":
         banner, header = f"{BANNER} matrix coordinate real general", list(islice(filled, 3))
         expected = "the numbers of documents, words and entries, each on a line"
@@ -68,12 +77,14 @@ def _read_text(file: Path, format: str, encoding: str) -> Any:
 
     content = io.BytesIO()
     start = content.write((banner + "\n%" * (last - 2) + f"\n{' '.join(size)}\n").encode())
-    while block := "".join(f"{line}\n" for _, line in islice(lines, 1 << 16)).encode():
+    while block := source.read(BYTES_PER_BLOCK) + source.readline():
+        block = block.removesuffix(b"\n") + b"\n"
         if (end := ENTRIES.match(block).end()) < len(block):  # type: ignore[union-attr]
             number = content.getvalue().count(b"\n") + block.count(b"\n", 0, end) + 1
             line = block[end:].partition(b"\n")[0].decode()
             raise ValueError(f"{file}, line {number}: expected numbers, not {line!r:.60}")
         content.write(block)
+    source.close()
     promised = int(size[2]) if n_sizes == 3 else int(size[0]) * int(size[1]) // 4
     too_few = f"{file}, line {last}: promises more entries than the file has"
     if promised > content.tell() - start:
