@@ -8,6 +8,7 @@ python -m bench.everything --growth              # ten times the documents: time
 import argparse
 import logging
 import re
+import sys
 import tempfile
 import tracemalloc
 import warnings
@@ -56,9 +57,7 @@ def n_documents(operation: Operation, name: str, n_topics: int, effort: float) -
 
 def ratio(operation: Operation, case_of, n_docs: int) -> str:
     ours, theirs = map(seconds, operation.calls(case_of(n_docs)))
-    logging.getLogger(__name__).error(
-        "%s, %d: %.3g s, %.3g s", operation.name, n_docs, ours, theirs
-    )
+    print(f"{operation.name}, {n_docs} documents: {ours:.3g} s, {theirs:.3g} s", file=sys.stderr)
     return f"{theirs / ours:,.{int(theirs < 10 * ours)}f}"
 
 
@@ -98,7 +97,7 @@ def main() -> None:
     with one_core():
         for case in arguments.cases:
             name, n_topics = case.split(":")
-            logging.getLogger(__name__).error(case)
+            print(case, file=sys.stderr)
             columns.append(column(operations, name, int(n_topics), arguments))
     print_header("Operation", "Peer", *(case.replace(":", ", K=") for case in arguments.cases))
     for operation, *cells in zip(operations, *columns, strict=True):

@@ -90,7 +90,9 @@ def reading_folder(case):
 
 def reading_counts(name, kind, case):
     reader, path = getattr(import_module("gensim.corpora"), kind), case.folder / name
-    reader.serialize(str(path), case.bags, dict(enumerate(case.words)))
+    reader.serialize(
+        str(path), case.bags, dict(enumerate(case.words[: case.counts.indices.max() + 1]))
+    )
     yield partial(read, path)
     yield lambda: list(reader(str(path)))
 
@@ -177,6 +179,12 @@ def fitting(method, peer, passes, case):
     yield lambda: list(peers.PEERS[peer](job)).pop()
 
 
+def beside_the_fit(case):
+    yield partial(case.unfitted(n_iter=0, init="random").fit, case.counts)
+    yield partial(case.unfitted().fit, case.counts)
+
+
+add("set-up of counts", "our whole default fit", beside_the_fit, tokens=1e6)
 add("set-up", "tomotopy", setting_up, tokens=2e6)
 for method in ("gibbs", "partial_gibbs", "polya_urn"):
     add(f"fit: {method}", "tomotopy or MALLET", fitting, method, None, SWEEPS, tokens=2e6)
@@ -270,7 +278,7 @@ add("perplexity", "scikit-learn", using, "perplexity", False, False, tokens=3e5)
 add("coherence", "tomotopy", scoring_coherence, tokens=1e6, applies=lambda _, k: k < 1000)
 add("save", "tomotopy", storing, False, tokens=1e6)
 add("load", "tomotopy", storing, True, tokens=1e6)
-add("report", "pyLDAvis", reporting, tokens=1e6, applies=lambda _, k: 2 < k < 1000)
+add("report", "pyLDAvis", reporting, tokens=1e6, applies=lambda _, k: 2 < k < 100)
 
 
 # The command line, and lda-fast-mallet

@@ -236,3 +236,13 @@ def test_the_mallet_wrapper_skips_words_that_training_never_saw():
     corpus, words = [[(0, 5), (1, 20)]] * 30 + [[(2, 20)]] * 3, {0: "the", 1: "cat", 2: "dog"}
     model = LdaMallet(None, corpus, 2, 1, words, iterations=20, remove_stopwords=True)
     assert model[[(0, 200), (1, 2)]] == model[[(1, 2)]]
+
+
+@pytest.mark.parametrize("options", [{}, {"minimum_probability": 0}, {"per_word_topics": True}])
+def test_a_corpus_gets_the_topics_of_its_documents_one_by_one(options, monkeypatch):
+    monkeypatch.setattr("lda_fast.compat.gensim.models.CELLS_PER_BATCH", 100)
+    _, dictionary, corpus = bags()
+    model, corpus = LdaModel(corpus, 12, dictionary, random_state=0), [*corpus[:20], []]
+    expected = [model.get_document_topics(bag, **options) for bag in corpus]
+    assert list(model.get_document_topics(iter(corpus), **options)) == expected
+    assert model.get_document_topics(corpus, **options)[3] == expected[3]

@@ -62,7 +62,7 @@ def row_ranges(starts: NDArray[Any], size: int = PIECE) -> list[tuple[int, int]]
 def row_sums(values: NDArray[Any], starts: NDArray[Any], dtype: type = np.int64) -> NDArray[Any]:
     sums: NDArray[Any] = np.zeros(len(starts) - 1, dtype)
     for first, last in row_ranges(starts):
-        filled = first + np.flatnonzero(np.diff(starts[first : last + 1]))
+        filled = first + (starts[first:last] < starts[first + 1 : last + 1]).nonzero()[0]
         entries = values[starts[first] : starts[last]]
         sums[filled] = np.add.reduceat(entries, starts[filled] - starts[first], dtype=dtype)
     return sums
@@ -116,6 +116,11 @@ def summed_by(keys: NDArray[Any], values: NDArray[Any]) -> tuple[NDArray[Any], N
     return distinct, np.bincount(index, values, len(distinct)).astype(values.dtype)
 
 
+def is_sparse(data: object) -> bool:
+    """Without importing SciPy's sparse package, which takes longer than all else together."""
+    return hasattr(data, "tocoo")
+
+
 def with_rows(table: Any, n_rows: int) -> Any:
     """A dense or CSR table with empty rows added. Adding to it does not change the given one."""
     more = n_rows - table.shape[0]
@@ -127,7 +132,7 @@ def with_rows(table: Any, n_rows: int) -> Any:
 
 def add_into(dense: NDArray[Any], table: Any) -> None:
     """Add a number, or a dense or sparse table, with no dense copy of a sparse one."""
-    if hasattr(table, "tocoo"):
+    if is_sparse(table):
         cells = table.tocoo()
         dense[cells.row, cells.col] += cells.data
     else:

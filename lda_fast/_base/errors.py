@@ -74,6 +74,10 @@ def check_integer(name: str, value: object, least: int, most: int = 2**63 - 1) -
     return int(value)
 
 
+def check_seed(value: object) -> int:
+    return check_integer("random_state", value, 0, 2**64 - 1)
+
+
 def check_number(name: str, value: object, least: float, most: float) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not least <= float(value) <= most:
         raise ValueError(f"{name} must be a number from {least:g} to {most:g}, not {value!r}")

@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lda_fast._base.arrays import pieces, places_among, starts_of, take_rows
 from lda_fast._base.shelf import Shelf
@@ -31,7 +31,7 @@ class Beginning:
     """From saved arrays; else from topics drawn by a sample's counts; else from random ones."""
 
     arrays: dict[str, Shelf] = field(default_factory=dict)  # a snapshot, in the sampler's order
-    counts: "sparse.csr_array[np.float32] | None" = None
+    counts: "scipy.sparse.csr_array[np.float32] | None" = None
 
     @property
     def has_topics(self) -> bool:
@@ -100,7 +100,7 @@ def _sample(share: float, first_doc: int, first_token: int, piece: Tokens) -> To
 
 def _from_sample(
     job: Job, costs: Costs, n_tokens: int, by_length: bool, n_jobs: int | None, *parts: Tokens
-) -> "NDArray[np.uint16] | sparse.csr_array[np.float32] | None":
+) -> "NDArray[np.uint16] | scipy.sparse.csr_array[np.float32] | None":
     """If the sample is everything, its first topics as in a local fit; else only their counts."""
     tokens = Tokens.joined(parts, parts[0].n_words)
     if (share := len(tokens.words) / n_tokens) == 0:
@@ -118,10 +118,10 @@ def _from_sample(
     if share == 1:
         return to_sampler_order(topics, tokens.doc_starts, by_length)
     shape = (tokens.n_words, job.n_topics)
-    counts: Any = sparse.csr_array(shape, dtype=np.float32)
+    counts: Any = scipy.sparse.csr_array(shape, dtype=np.float32)
     for words, drawn in zip(pieces(tokens.words), pieces(topics), strict=True):
-        counts += sparse.csr_array((np.ones(len(words), np.float32), (words, drawn)), shape)
-    return sparse.csr_array(counts / np.float32(share))
+        counts += scipy.sparse.csr_array((np.ones(len(words), np.float32), (words, drawn)), shape)
+    return scipy.sparse.csr_array(counts / np.float32(share))
 
 
 def to_sampler_order(

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lda_fast._base.arrays import all_below
 from lda_fast._base.threads import SMALL_JOB, Workers
@@ -24,7 +24,7 @@ class Order(NamedTuple):
     plan: Any
     layout: Layout
     cuts: NDArray[np.int64]
-    counts: "sparse.csr_array[np.float32] | None"
+    counts: "scipy.sparse.csr_array[np.float32] | None"
 
 
 def build(order: Order, host: Host) -> dict[str, int]:

@@ -8,18 +8,19 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lda_fast._base.errors import LDAWarning
 from lda_fast._base.isa import padded
 from lda_fast.corpus import Corpus, Stream
 from lda_fast.corpus.matrix import tokens_from_matrix
+from lda_fast.corpus.tokens import Tokens
 from lda_fast.estimator import LDA, Step
 from lda_fast.priors.records import LEAST_PRIOR
 
 # Passes beyond those asked for: at least the first, and on a small corpus up to the second.
-LEAST_EXTRA, MOST_EXTRA, EXTRA_TOKENS = 3, 100, 2e6
+LEAST_EXTRA, MOST_EXTRA, EXTRA_TOKENS, MANY_TOPICS = 3, 100, 2e6, 100
 # Tokens times topics. CVB0 finds better topics than SDM, but takes up to two bytes for each.
 MOST_CELLS = 5e8
 # The warm start of CVB0 alone takes about ten passes. On few tokens, SDM is too noisy.
@@ -53,8 +54,9 @@ def fit_variational(
     hurried = n_passes <= FEW_PASSES and corpus.n_tokens >= ENOUGH_FOR_SDM
     method = "sdm" if hurried or corpus.n_tokens * padded(n_topics) > MOST_CELLS else "cvb0"
     if method == "cvb0" and isinstance(corpus, Stream):
-        corpus = corpus_of(sparse.vstack([block.to_matrix() for block in corpus.blocks()]))
-    n_extra = int(np.clip(math.ceil(EXTRA_TOKENS / corpus.n_tokens), LEAST_EXTRA, MOST_EXTRA))
+        corpus = corpus_of(scipy.sparse.vstack([block.to_matrix() for block in corpus.blocks()]))
+    pass_cost = (corpus.n_tokens + corpus.n_words) * max(n_topics / MANY_TOPICS, 1)
+    n_extra = int(np.clip(math.ceil(EXTRA_TOKENS / pass_cost), LEAST_EXTRA, MOST_EXTRA))
 
     def observe(step: Step) -> None:
         if after_pass and step.iteration > n_extra:
@@ -74,7 +76,8 @@ def corpus_of(counts: Any) -> Corpus:
 
 def model_for(owner: object, topics: NDArray[Any], alpha: Any, build: Callable[[], LDA]) -> LDA:
     """Kept outside the owner, until its alpha or `topics` are replaced, or visibly edited."""
-    glimpse = np.append(topics[:, :: topics.shape[1] // COLUMNS_WATCHED + 1], alpha).tobytes()
+    glimpse = topics[:, :: topics.shape[1] // COLUMNS_WATCHED + 1].tobytes()
+    glimpse += np.asarray(alpha).tobytes()
     known = _built.get(owner)
     if known is None or known[0] is not topics or known[1] != glimpse:
         known = _built[owner] = topics, glimpse, build()
@@ -96,8 +99,9 @@ def positive(prior: Any) -> Any:
     return np.maximum(np.asarray(prior, np.float64), LEAST_PRIOR)
 
 
-def infer(model: LDA, counts: Any, normalize: bool = True) -> NDArray[np.float64]:
+def infer(model: LDA, tokens: Tokens, normalize: bool = True) -> NDArray[np.float64]:
     """Unless normalised, each document's expected topic counts, plus alpha."""
-    corpus = Corpus(tokens_from_matrix(counts, None, as_weights=True))
-    scale = 1 if normalize else corpus.tokens.doc_totals()[:, None] + model.alpha_.sum()
-    return np.asarray(model.transform(corpus) * scale)
+    proportions = model.transform(Corpus(tokens))
+    if not normalize:
+        proportions *= tokens.doc_totals()[:, None] + model.alpha_.sum()
+    return proportions

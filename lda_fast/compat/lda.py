@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lda_fast import estimator
+from lda_fast._base.arrays import is_sparse
 from lda_fast._base.errors import check_integer, check_number
 from lda_fast.compat._shared import draw_seed, model_of_topics, without_notes_on_empty_rows
 from lda_fast.corpus import Corpus
@@ -159,10 +159,9 @@ class GuidedLDA(LDA):
 
 def _corpus(X: Any) -> Corpus:
     """A data frame's labels are not words here, and one row is a document."""
-    is_sparse = sparse.issparse(X)
-    if is_sparse and X.dtype.kind == "f":
+    if is_sparse(X) and X.dtype.kind == "f":
         raise ValueError("a sparse matrix must hold integers; convert it with astype(int)")
-    corpus = Corpus.from_matrix(X if is_sparse else np.atleast_2d(X))
+    corpus = Corpus.from_matrix(X if is_sparse(X) else np.atleast_2d(X))
     if corpus.tokens.weights is not None:
         raise ValueError("X must hold whole counts; lda_fast.compat.sklearn takes weights")
     return corpus

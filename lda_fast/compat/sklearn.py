@@ -1,6 +1,7 @@
 """scikit-learn's LatentDirichletAllocation. docs/drop-ins.md lists the differences."""
 
 import math
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from lda_fast.compat._shared import (
     positive,
 )
 from lda_fast.corpus import Corpus
+from lda_fast.corpus.matrix import tokens_from_matrix
 from lda_fast.estimator import LDA, Step
 
 with needing("sklearn", "lda_fast.compat.sklearn"):
@@ -39,6 +41,12 @@ class LatentDirichletAllocation(decomposition.LatentDirichletAllocation):
     def n_topics(self) -> int:
         """The name by which textacy asks."""
         return int(self.n_components)
+
+    @cached_property
+    def exp_dirichlet_component_(self) -> NDArray[Any]:
+        weights, digamma = self.components_.astype(np.float64), scipy.special.digamma
+        expected = np.exp(digamma(weights) - digamma(weights.sum(axis=1, keepdims=True)))
+        return np.asarray(expected, self.components_.dtype)
 
     def fit(self, X: Any, y: object = None) -> Self:
         X = self._start(X)
@@ -67,7 +75,9 @@ class LatentDirichletAllocation(decomposition.LatentDirichletAllocation):
         if seen == 0:
             self._learn(corpus, X.dtype, 1, None)
         else:
-            counts = np.maximum(self.components_ - self.topic_word_prior_, 0)
+            counts = np.empty_like(self.components_, np.float32)
+            np.subtract(self.components_, self.topic_word_prior_, out=counts)
+            np.maximum(counts, 0, out=counts)
             model = LDA.from_counts(counts, tokens_seen=seen, **self._settings())
             self._keep(model.partial_fit(corpus).topic_word_counts_, self.components_.dtype)
         self._tokens_seen = None if seen is None else seen + corpus.total_weight
@@ -76,7 +86,8 @@ class LatentDirichletAllocation(decomposition.LatentDirichletAllocation):
 
     def transform(self, X: Any, *, normalize: bool = True) -> NDArray[Any]:
         X = self._checked(X, "transform")
-        return infer(self._model(), X, normalize).astype(X.dtype, copy=False)
+        tokens = tokens_from_matrix(X, None, as_weights=True)
+        return infer(self._model(), tokens, normalize).astype(X.dtype, copy=False)
 
     def score(self, X: Any, y: object = None) -> float:
         """The log probability of a held-out token, times the number of tokens in X."""
@@ -116,12 +127,9 @@ class LatentDirichletAllocation(decomposition.LatentDirichletAllocation):
         self._keep(counts, dtype)
 
     def _keep(self, counts: NDArray[np.float64], dtype: Any) -> None:
-        weights, digamma = counts + self.topic_word_prior_, scipy.special.digamma
-        expected = np.exp(digamma(weights) - digamma(weights.sum(axis=1, keepdims=True)))
-        self.components_, self.exp_dirichlet_component_ = (
-            weights.astype(dtype),
-            expected.astype(dtype),
-        )
+        counts += self.topic_word_prior_
+        self.components_ = counts.astype(dtype, copy=False)
+        self.__dict__.pop("exp_dirichlet_component_", None)
 
     def _settings(self) -> dict[str, Any]:
         return {

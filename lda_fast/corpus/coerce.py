@@ -5,8 +5,8 @@ from numbers import Number
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from lda_fast._base.arrays import is_sparse
 from lda_fast._base.frame import objects
 from lda_fast.corpus.corpus import Corpus, check_documents
 from lda_fast.corpus.records import Records, index_of
@@ -14,6 +14,7 @@ from lda_fast.corpus.text import Tokenizer
 
 # A Corpus, raw strings, lists of tokens, a dense or sparse count matrix, or AnnData.
 Documents = Any
+PLAIN = (str, list, tuple)  # documents that need no closer look
 
 
 def is_block(item: object) -> bool:
@@ -37,17 +38,13 @@ def as_corpus(data: Documents, tokenizer: Tokenizer | None = None) -> Corpus:
     if is_anndata(data):
         counts = (data.to_memory() if data.isbacked else data).X
         return Corpus.from_matrix(counts, data.var_names, ids=data.obs_names, metadata=data.obs)
-    if hasattr(data, "columns") or sparse.issparse(data):
+    if hasattr(data, "columns") or is_sparse(data):
         return Corpus.from_matrix(data)
     if isinstance(data, np.ndarray) and data.dtype.kind not in "OSUT":
         return Corpus.from_matrix(data)
-    documents: list[Any] = [
-        list(d) if isinstance(d, Iterator) else d for d in check_documents(data)
-    ]
-    if any(map(is_block, documents)):
-        raise ValueError("these are blocks of documents; join them, or pass Stream(blocks)")
+    documents: list[Any] = [d if isinstance(d, PLAIN) else _kept(d) for d in check_documents(data)]
     ids = index_of(data)
-    if any(isinstance(document, str) for document in documents):
+    if any(issubclass(kind, str) for kind in set(map(type, documents))):
         if tokenizer is None:
             return Corpus.from_texts(documents, ids=ids)
         records = Records.checked(len(documents), ids, None, objects(documents))
@@ -62,6 +59,12 @@ def as_corpus(data: Documents, tokenizer: Tokenizer | None = None) -> Corpus:
             "or use Corpus.from_tokens if they really are single words"
         )
     return corpus
+
+
+def _kept(document: Any) -> Any:
+    if is_block(document):
+        raise ValueError("these are blocks of documents; join them, or pass Stream(blocks)")
+    return list(document) if isinstance(document, Iterator) else document
 
 
 def _are_counts(rows: list[Any]) -> bool:

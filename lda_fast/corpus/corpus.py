@@ -8,11 +8,11 @@ from numbers import Integral
 from typing import Any, Self, overload
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lda_fast._base.arrays import pieces, places_among, row_ranges
-from lda_fast._base.errors import check_integer, check_number
+from lda_fast._base.errors import check_number, check_seed
 from lda_fast._base.frame import Frame, objects
 from lda_fast.corpus.lexicon import Lexicon, Numbering, warn_of_unknown_words
 from lda_fast.corpus.matrix import Vocabulary, tokens_from_matrix
@@ -21,6 +21,8 @@ from lda_fast.corpus.records import Metadata, Records, index_of
 from lda_fast.corpus.stop_words import StopWords, stop_list
 from lda_fast.corpus.text import Phrases, Splitter, Tokenizer, without_words
 from lda_fast.corpus.tokens import Tokens
+
+NO_RECORDS = Records()
 
 
 class Corpus:
@@ -51,7 +53,7 @@ class Corpus:
             raise TypeError("make a Corpus with from_texts, from_tokens, from_matrix or read")
         self.tokens = tokens
         self.tokenizer = tokenizer
-        self.records = records or Records()
+        self.records = records or NO_RECORDS
         self.ordered = ordered or unpruned is not None  # the words stand as they did in the text
         # What is rare here may be well known to a model, so `aligned` starts from all the words.
         self.unpruned = source = tokens if unpruned is None else unpruned
@@ -186,6 +188,11 @@ class Corpus:
         return len(self.tokens.words)
 
     @property
+    def n_read(self) -> int:
+        """The number of tokens before any words were pruned."""
+        return len(self.unpruned.words)
+
+    @property
     def doc_lengths(self) -> NDArray[np.int64]:
         """The number of tokens in each document, of shape (n_docs,)."""
         return np.diff(self.tokens.doc_starts)
@@ -234,10 +241,12 @@ class Corpus:
             f"<Corpus of {len(self):,} documents, {self.n_words:,} words, {self.n_tokens:,} tokens>"
         )
 
-    def to_matrix(self) -> "sparse.csr_array[Any]":
+    def to_matrix(self) -> "scipy.sparse.csr_array[Any]":
         """The counts as int32, or the weights as float32, of shape (n_docs, n_words)."""
         ranges = row_ranges(self.tokens.doc_starts) or [(0, 0)]
-        return sparse.csr_array(sparse.vstack([self.tokens.count_rows(*r) for r in ranges], "csr"))
+        return scipy.sparse.csr_array(
+            scipy.sparse.vstack([self.tokens.count_rows(*r) for r in ranges], "csr")
+        )
 
     def aligned(self, model: Numbering, *, quiet: bool = False) -> "Corpus":
         """These documents in a model's word ids: by string if both have strings, else by column."""
@@ -246,7 +255,7 @@ class Corpus:
         source = self.unpruned
         tokens = source.renumbered(self.lexicon.ids_in(model), model.n_words, model.vocabulary)
         if not quiet:
-            warn_of_unknown_words(len(tokens.words), len(source.words))
+            warn_of_unknown_words(len(tokens.words), self.n_read)
         return self._with(tokens, self.records)
 
     def hold_out_words(self, share: float = 0.1, random_state: int = 0) -> "tuple[Corpus, Corpus]":
@@ -254,7 +263,7 @@ class Corpus:
 
         Fit to the first, and score the second by `perplexity(..., method="held_out_words")`.
         """
-        rng = np.random.default_rng(check_integer("random_state", random_state, 0, 2**64 - 1))
+        rng = np.random.default_rng(check_seed(random_state))
         held = rng.random(self.n_tokens, np.float32) < check_number("share", share, 0, 1)
         records = replace(self.records, texts=None)
         kept, held_out = (self._with(self.tokens.where(mask), records) for mask in (~held, held))

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from lda_fast._base.arrays import PIECE, row_ranges
+from lda_fast._base.arrays import PIECE, is_sparse, row_ranges
 from lda_fast.corpus.coerce import as_corpus, is_block
 from lda_fast.corpus.corpus import Corpus, check_documents
 from lda_fast.corpus.lexicon import Lexicon
@@ -25,7 +24,7 @@ def _blocks(source: Any) -> Iterator[Any]:
     size = 0
     for item in [source] if is_block(source) else check_documents(source):
         if not is_block(item):
-            if sparse.issparse(item):
+            if is_sparse(item):
                 raise ValueError("a sparse matrix in a stream must have two dimensions")
             if not isinstance(item, str | bytes | dict | set) and isinstance(item, Iterable):
                 item = list(item)  # the source may reuse its list for the next document

@@ -3,16 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lda_fast._base.arrays import (
     PIECE,
     all_below,
     are_starts,
+    is_sparse,
     merged_rows,
     row_ranges,
     row_sums,
@@ -26,6 +27,14 @@ Vocabulary = Iterable[str] | Mapping[str, int] | Mapping[int, str]
 LEAST_WEIGHT = 1e-12  # anything less counts as zero, so that no ratio of weights can overflow
 
 
+class Rows(NamedTuple):
+    """As SciPy's compressed rows, with indices that are known to be in range."""
+
+    indptr: NDArray[Any]
+    indices: NDArray[Any]
+    data: NDArray[Any]
+
+
 def tokens_from_matrix(
     matrix: Any, vocabulary: Vocabulary | None, as_weights: bool = False
 ) -> Tokens:
@@ -36,22 +45,28 @@ def tokens_from_matrix(
     columns = [str(label) for label in getattr(matrix, "columns", ())]
     if vocabulary is None and columns != [str(w) for w in range(len(columns))]:
         vocabulary = columns
-    counts = _sparse_rows(matrix) if sparse.issparse(matrix) else _dense_rows(matrix)
-    n_docs, n_words = counts.shape
+    counts = _sparse_rows(matrix) if is_sparse(matrix) else _dense_rows(matrix)
+    n_words = counts.shape[1]
     if n_words > MOST_PER_ROW:
         raise ValueError(f"the matrix has {n_words:,} columns; the limit is {MOST_PER_ROW:,}")
     names = None if vocabulary is None else check_vocabulary(vocabulary)
     if names is not None and len(names) != n_words:
         raise ValueError(f"the vocabulary has {len(names)} words but the matrix {n_words} columns")
+    rows = Rows(counts.indptr, counts.indices, counts.data)
+    return tokens_from_rows(rows, n_words, names, as_weights)
 
+
+def tokens_from_rows(
+    counts: Rows, n_words: int, names: tuple[str, ...] | None, as_weights: bool
+) -> Tokens:
     ranges = row_ranges(counts.indptr) or [(0, 0)]
     whole = all([_check_values(counts, *rows) for rows in ranges])  # noqa: C419 (check them all)
     whole &= not as_weights
     lengths = row_sums(counts.data, counts.indptr, np.float64)  # floats, so that none overflows
-    n_tokens = lengths.sum() if whole else counts.nnz
+    n_tokens = lengths.sum() if whole else counts.indptr[-1]
     # Training needs 10 more bytes a token, so a corpus without room for them is of no use.
     require_memory(14 * n_tokens, f"A corpus of {n_tokens:,.0f} tokens")
-    if n_docs and lengths.max() > MOST_PER_ROW:
+    if lengths.max(initial=0) > MOST_PER_ROW:
         raise ValueError(
             f"row {lengths.argmax()} has {lengths.max():,.0f} tokens; the limit is {MOST_PER_ROW:,}"
         )
@@ -73,11 +88,11 @@ def tokens_from_matrix(
     return Tokens(words, starts, n_words, names)
 
 
-def _pairs(counts: Any, first: int, last: int, dtype: type) -> tuple[NDArray[Any], ...]:
+def _pairs(counts: Rows, first: int, last: int, dtype: type) -> tuple[NDArray[Any], ...]:
     """The number in each row, their words, and their counts."""
     starts = counts.indptr[first : last + 1]
     entries = slice(starts[0], starts[-1])
-    values = counts.data[entries].astype(dtype)
+    values: NDArray[Any] = counts.data[entries].astype(dtype)
     starts, words, values = merged_rows(starts - starts[0], counts.indices[entries], values)
     return starts[1:] - starts[:-1], words, values
 
@@ -94,12 +109,14 @@ def check_vocabulary(vocabulary: Vocabulary) -> tuple[str, ...]:
         if set(by_column) != set(range(len(vocabulary))):
             raise ValueError("a vocabulary mapping must use each of the columns 0, 1, 2, ... once")
         words = [by_column[w] for w in range(len(by_column))]
-    for w, word in enumerate(words):
-        if not isinstance(word, str):
-            raise ValueError(f"vocabulary entry {w} is {word!r:.40}, not a string")
+    if set(map(type, words)) != {str}:
+        for w, word in enumerate(words):
+            if not isinstance(word, str):
+                raise ValueError(f"vocabulary entry {w} is {word!r:.40}, not a string")
+        words = list(map(str, words))
     if len(set(words)) < len(words):
         raise ValueError(f"the vocabulary repeats the word {Counter(words).most_common(1)[0][0]!r}")
-    return tuple(map(str, words))
+    return tuple(words)
 
 
 def _check_shape(matrix: Any) -> None:
@@ -128,8 +145,8 @@ def _dense_rows(matrix: Any) -> Any:
     _check_shape(array)
     step = max(PIECE // max(array.shape[1], 1), 1)
     parts = range(0, max(len(array), 1), step)
-    return sparse.vstack(
-        [sparse.csr_array(array[i : i + step].astype(float)) for i in parts], "csr"
+    return scipy.sparse.vstack(
+        [scipy.sparse.csr_array(array[i : i + step].astype(float)) for i in parts], "csr"
     )
 
 
@@ -155,10 +172,10 @@ def _sparse_rows(matrix: Any) -> Any:
         raise ValueError(f"the sparse matrix is broken: an index is outside {matrix.shape}")
     # Repeated entries are summed here, which must not wrap around in a narrow type.
     data = entries.data.astype(np.float64)
-    return sparse.csr_array((data, (entries.row, entries.col)), shape=matrix.shape)
+    return scipy.sparse.csr_array((data, (entries.row, entries.col)), shape=matrix.shape)
 
 
-def _check_values(counts: Any, first: int, last: int) -> bool:
+def _check_values(counts: Rows, first: int, last: int) -> bool:
     """Returns whether the counts of these rows are all whole."""
     values = counts.data[counts.indptr[first] : counts.indptr[last]]
     real = values.dtype.kind == "f"

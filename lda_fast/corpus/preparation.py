@@ -30,8 +30,8 @@ class Preparation:
         stop_words, phrases = stop_list(options.get("stop_words")), options.get("phrases", False)
         if phrases is True:
             raise ValueError(
-                f"phrases cannot be found in a {owner}, which is read a part at a time. "
-                "List them instead"
+                "phrases cannot be found in a stream or on a cluster, where the text is read a "
+                "part at a time. List them instead"
             )
         for_text = stop_words if "stop_words" in options else "english"
         tokenizer = Tokenizer.of(for_text, options.get("tokenizer"), phrases)

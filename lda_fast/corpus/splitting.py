@@ -9,7 +9,7 @@ import re
 import secrets
 import string
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from html.entities import html5
 from typing import Any
@@ -74,19 +74,17 @@ def cleaned(text: str) -> str:
     return str(compiled(TAG).sub(" ", text)) if "<" in text else text
 
 
-def spell(chunks: Iterable[str], fillers: bool) -> Iterator[list[str]]:
+def spelled(chunks: Sequence[str], fillers: bool) -> Tokens:
     """The words of each chunk, and on request the numbers, letters and signs among them."""
     find = compiled(f"{WORD}|{FILLER}" if fillers else WORD).findall
-    for chunk in chunks:
-        yield [chunk] if len(chunk) > 1 and chunk.isascii() and chunk.isalpha() else find(chunk)
+    return Tokens.from_strings(
+        [chunk] if len(chunk) > 1 and chunk.isascii() and chunk.isalpha() else find(chunk)
+        for chunk in chunks
+    )
 
 
 def is_word(token: str) -> bool:
     return bool(compiled(WORD).fullmatch(token))
-
-
-def is_clause(word: str) -> bool:
-    return not word.isascii() and bool(compiled(CLAUSE).search(word))
 
 
 def cut_clause(clause: str) -> list[str]:
@@ -138,7 +136,7 @@ class _ChunkTable:
     def __init__(self, fillers: bool) -> None:
         self._classes, self._key = _byte_classes(fillers), secrets.randbits(64) | 1
         self._store = np.empty(0, np.uint8)
-        self._start(256, b"")
+        self._start(1024, b"")
 
     def chunks(self) -> bytes:
         """Each with a space after it."""

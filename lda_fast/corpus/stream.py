@@ -109,6 +109,11 @@ class Stream:
         return self.n_pairs if self._weighted else round(self.total_weight)
 
     @property
+    def n_read(self) -> int:
+        """The number of tokens before any words were pruned."""
+        return self._with_ids(None, self.lexicon.n_words, self.lexicon.vocabulary).n_tokens
+
+    @property
     def n_pairs(self) -> int:
         """The number of distinct words, summed over the documents."""
         return int(self.doc_frequencies().sum())
@@ -194,8 +199,7 @@ class Stream:
             return self
         stream = self._with_ids(self.lexicon.ids_in(model), model.n_words, model.vocabulary)
         if not quiet:
-            everything = self._with_ids(None, self.lexicon.n_words, self.lexicon.vocabulary)
-            warn_of_unknown_words(stream.n_tokens, everything.n_tokens)
+            warn_of_unknown_words(stream.n_tokens, self.n_read)
         return stream
 
     def scaled(self, factor: float) -> "Stream":

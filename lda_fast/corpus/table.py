@@ -63,9 +63,15 @@ class TextTable:
         return map(self._text_of, self._rows)
 
     def records(self) -> Records:
-        rows = list(self._rows)
-        names = self._table.names
-        columns = list(zip_longest(*(cells for _, cells in rows), names))
+        names, texts, columns = self._table.names, list[str](), list[list[Any]]()
+        # Rows that were all kept would have the garbage collector go over them again and again.
+        while rows := list(islice(self._rows, ROWS_TO_JUDGE)):
+            columns += [[None] * len(texts) for _ in names[len(columns) :]]
+            turned = zip_longest(*(cells for _, cells in rows), names)
+            for column, values in zip(columns, turned, strict=False):
+                column += values[:-1]
+            texts += map(self._text_of, rows)
+        columns = columns or [[] for _ in names]
         others = [c for c in range(len(names)) if c not in self._text]
         first = self._id
         if first is None:
@@ -75,18 +81,19 @@ class TextTable:
             )
         kept: dict[str, Sequence[Any]] = {}
         for c in others if first is None else dict.fromkeys([first, *others]):
-            values, name = columns[c][:-1], names[c] or f"column_{c + 1}"
-            if names[c] or any(value not in ("", None) for value in values):
-                kept[f"{name}_{c + 1}" if name in kept else name] = self._table.typed(values)
+            name = names[c] or f"column_{c + 1}"
+            if names[c] or any(value not in ("", None) for value in columns[c]):
+                kept[f"{name}_{c + 1}" if name in kept else name] = self._table.typed(columns[c])
         metadata = Frame(kept)
         id_column = None if first is None else metadata.columns[0]
-        return Records(metadata, id_column, objects(map(self._text_of, rows)))
+        return Records(metadata, id_column, objects(texts))
 
     def _text_of(self, row: Row) -> str:
         number, cells = row
+        text = cells[self._text[0]] if self._text[0] < len(cells) else None
+        if isinstance(text, str) and len(self._text) == 1:
+            return text
         parts = [cells[c] for c in self._text if c < len(cells) and cells[c] is not None]
-        if len(parts) == 1 and isinstance(parts[0], str):
-            return parts[0]
         table = self._table
         place = f"{table.source}, {table.unit} {number}: {' + '.join(self.text_columns)}"
         if not (parts or table.gaps_are_empty):

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 from typing import Any, Self
 
 import numpy as np
@@ -127,9 +128,10 @@ class Tokenizer:
         return [word for word in words if not isinstance(word, str) or word.strip()]
 
     def _spell(self, chunks: Tokens, fillers: bool) -> Tokens:
-        spellings = Tokens.from_strings(splitting.spell(chunks.vocabulary or (), fillers))
+        spellings = splitting.spelled(chunks.vocabulary or (), fillers)
         words = spellings.vocabulary or ()
-        clauses = set(filter(splitting.is_clause, words)) if self.edition > 1 else set()
+        foreign = filterfalse(str.isascii, words) if self.edition > 1 else ()
+        clauses = set(filter(splitting.compiled(splitting.CLAUSE).search, foreign))
         if len(clauses) > len(words) / 4:
             warn(
                 "Much of this text is in a script written without spaces, so pairs of characters "

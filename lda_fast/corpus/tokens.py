@@ -8,8 +8,8 @@ from itertools import count
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lda_fast._base.arrays import (
     all_below,
@@ -62,15 +62,12 @@ class Tokens:
     def from_strings(cls, documents: Iterable[Iterable[str]]) -> Self:
         """Number the words in order of first appearance."""
         ids: defaultdict[str, int] = defaultdict(count().__next__)
-        words, starts = array("i"), array("q", [0])
+        words, starts, number_of = array("i"), array("q", [0]), ids.__getitem__
         for d, document in enumerate(documents):
-            if isinstance(document, str | bytes | Mapping) or not isinstance(document, Iterable):
-                hint = "; use Corpus.from_texts for raw text" * isinstance(document, str)
-                raise ValueError(f"document {d} is {document!r:.40}, not a list of tokens{hint}")
+            if not isinstance(document, list):
+                document = _in_order(document, d)
             try:
-                # A set's own order changes from one process to the next.
-                ordered = sorted(document, key=str) if isinstance(document, Set) else document
-                words.extend(map(ids.__getitem__, ordered))
+                words.extend(map(number_of, document))
             except TypeError as error:
                 place = f"document {d}, token {len(words) - starts[-1]}"
                 raise ValueError(f"{place} is not a string ({error})") from error
@@ -132,10 +129,10 @@ class Tokens:
         """Documents first to last: their starts, sorted words, and int32 counts or weights."""
         return merged_rows(self.doc_starts[first : last + 1], self.words, self.weights)
 
-    def count_rows(self, first: int, last: int) -> "sparse.csr_array[Any]":
+    def count_rows(self, first: int, last: int) -> "scipy.sparse.csr_array[Any]":
         starts, words, counts = self.pairs_of(first, last)
         shape = (last - first, self.n_words)
-        return sparse.csr_array((counts.copy(), words, starts.astype(np.int32)), shape)
+        return scipy.sparse.csr_array((counts.copy(), words, starts.astype(np.int32)), shape)
 
     def counted(self) -> "Tokens":
         """The same documents as pairs of a word and its count."""
@@ -202,6 +199,14 @@ class Tokens:
         weights = None if self.weights is None else take_rows(self.weights, self.doc_starts, docs)
         starts = starts_of(np.diff(self.doc_starts)[docs])
         return Tokens(words, starts, self.n_words, self.vocabulary, weights)
+
+
+def _in_order(document: Any, d: int) -> Iterable[str]:
+    if isinstance(document, str | bytes | Mapping) or not isinstance(document, Iterable):
+        hint = "; use Corpus.from_texts for raw text" * isinstance(document, str)
+        raise ValueError(f"document {d} is {document!r:.40}, not a list of tokens{hint}")
+    # A set's own order changes from one process to the next.
+    return sorted(document, key=str) if isinstance(document, Set) else document
 
 
 def _unpickled(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lda_fast._base.arrays import PIECE, row_ranges
 from lda_fast._base.errors import check_number
@@ -139,20 +139,22 @@ class Cvb0Engine:
         """Start near even shares, which themselves would never change."""
         n_topics, rng = self._job.n_topics, np.random.default_rng([self._job.seed, 0])
         n_rows, width = min(len(self._shares), RANDOM_ROWS), self._shares.shape[1]
-        rows, short = np.zeros((n_rows, width), np.float32), np.empty((n_rows, width), np.uint16)
-        weights = (1 << 16) + rng.integers(1 << 16, size=(n_rows, n_topics))
-        rows[:, :n_topics] = weights / weights.sum(axis=1, keepdims=True)
-        kernels.shorten(rows.ravel(), short.ravel())
-        for pairs in self._ranges():
+        short = np.empty((n_rows, width), np.uint16)
+        for own in (short[stretch] for stretch in self._ranges(n_rows)):
+            weights = (1 << 16) + rng.integers(1 << 16, size=(len(own), n_topics))
+            rows = np.zeros(own.shape, np.float32)
+            rows[:, :n_topics] = weights / weights.sum(axis=1, keepdims=True)
+            kernels.shorten(rows.ravel(), own.ravel())
+        for pairs in self._ranges(len(self._shares)):
             chosen = np.arange(pairs.start, pairs.stop)
             if len(self._shares) > n_rows:
                 chosen = rng.integers(n_rows, size=len(chosen))
             self._shares[self._positions[pairs]] = short[chosen]
         self._recount()
 
-    def _ranges(self) -> list[slice]:
+    def _ranges(self, n_pairs: int) -> list[slice]:
         """Of pairs, short enough for a temporary copy of their shares."""
-        n_pairs, step = len(self._shares), max(4 * PIECE // self._shares.shape[1], 1)
+        step = max(4 * PIECE // self._shares.shape[1], 1)
         return [slice(first, min(first + step, n_pairs)) for first in range(0, n_pairs, step)]
 
     def share_out(self, tokens: Tokens) -> None:
@@ -164,7 +166,7 @@ class Cvb0Engine:
             keys = _keys(pairs, first, last)
             by_key = np.argsort(keys, kind="stable")
             rows = by_key[np.searchsorted(keys, _keys(tokens, first, last), sorter=by_key)]
-            cells = sparse.csr_array(
+            cells = scipy.sparse.csr_array(
                 (np.ones(len(rows), np.float32), (rows, self._first_topics[given])),
                 shape=(len(keys), width),
             ).tocoo()
@@ -176,7 +178,7 @@ class Cvb0Engine:
 
     def restore(self, state: Snapshot) -> None:
         shares = restored(state, "shares", self._shares)
-        for pairs in self._ranges():
+        for pairs in self._ranges(len(shares)):
             self._shares[self._positions[pairs]] = shares[pairs]
         for name, array in self._running_sums().items():
             array[:] = restored(state, name, array)
@@ -196,7 +198,7 @@ class Cvb0Engine:
         moved = math.fsum(self._changes)
         if number % RECOUNT_INTERVAL == 0:
             self._recount()
-        return has_converged(moved, self._words[0], self._tolerance)
+        return self._job.until_converged and has_converged(moved, self._words[0], self._tolerance)
 
     def loo_log_likelihood(self) -> float | None:
         """A token's norm is its probability times the document's other tokens and alphas."""

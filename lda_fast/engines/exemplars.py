@@ -5,8 +5,8 @@ settling there first and outgrowing them.
 """
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lda_fast._base.arrays import row_ranges
 from lda_fast.corpus.tokens import Tokens
@@ -15,14 +15,16 @@ EXEMPLAR_WEIGHT = 2  # how many times they count in a table of expected counts
 MOST_TOKENS = 0.35  # of a topic of the mean size
 
 
-def exemplar_topics(tokens: Tokens, seeds: "sparse.csr_array[np.float64]") -> NDArray[np.int64]:
+def exemplar_topics(
+    tokens: Tokens, seeds: "scipy.sparse.csr_array[np.float64]"
+) -> NDArray[np.int64]:
     """For each document, the topic that it is an example of, or -1."""
     topics = np.full(len(tokens), -1)
     marks = seeds.sign()
-    hits = sparse.vstack(
+    hits = scipy.sparse.vstack(
         [tokens.count_rows(*rows) @ marks for rows in row_ranges(tokens.doc_starts)]
     )
-    hits = sparse.coo_array(hits)
+    hits = scipy.sparse.coo_array(hits)
     lengths = np.diff(tokens.doc_starts) if tokens.weights is None else tokens.doc_totals()
     # One hit says less in a short document than its share would.
     richness = hits.data / (lengths[hits.row] + lengths.mean())
@@ -36,19 +38,19 @@ def exemplar_topics(tokens: Tokens, seeds: "sparse.csr_array[np.float64]") -> ND
 
 
 def exemplar_counts(
-    tokens: Tokens, seeds: "sparse.csr_array[np.float64]"
-) -> "sparse.csr_array[np.float64]":
+    tokens: Tokens, seeds: "scipy.sparse.csr_array[np.float64]"
+) -> "scipy.sparse.csr_array[np.float64]":
     """Their weighted counts, as words by topics."""
     topics = exemplar_topics(tokens, seeds)
     chosen = np.flatnonzero(topics >= 0)
     docs = tokens.select(chosen)
     weights = np.ones(len(docs.words)) if docs.weights is None else docs.weights.astype(np.float64)
     cells = docs.words, np.repeat(topics[chosen], np.diff(docs.doc_starts))
-    return sparse.csr_array((EXEMPLAR_WEIGHT * weights, cells), shape=seeds.shape)
+    return scipy.sparse.csr_array((EXEMPLAR_WEIGHT * weights, cells), shape=seeds.shape)
 
 
 def seeded_topics(
-    tokens: Tokens, seeds: "sparse.csr_array[np.float64]", seed: int
+    tokens: Tokens, seeds: "scipy.sparse.csr_array[np.float64]", seed: int
 ) -> NDArray[np.uint16]:
     """A topic for each token: that of its document if this is an example, and else a random one."""
     rng = np.random.default_rng([seed, 0])

@@ -162,6 +162,7 @@ class OnlineEngine:
         corpus, self._tolerance = job.corpus, tolerance
         assert isinstance(corpus, Corpus | Stream)
         self._batch = rules.step == "collect"
+        self._may_stop = self._batch and job.until_converged
         # The table, what is collected and the result; a Corpus also has its pairs and its result.
         n_tables = 2 + self._batch + (not job.priors.flat)
         n_bytes = corpus.n_words * (4 * n_tables * padded(job.n_topics) + BYTES_PER_WORD)
@@ -216,7 +217,7 @@ class OnlineEngine:
         driver = self._driver
         moved = driver.adopt_collected() if self._batch else math.inf
         driver.recount()
-        return self._batch and has_converged(moved, driver.table, self._tolerance)
+        return self._may_stop and has_converged(moved, driver.table, self._tolerance)
 
     def loo_log_likelihood(self) -> float | None:
         return self._loo if self._seen and self._driver.rules.factor == "leave_one_out" else None

@@ -5,8 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lda_fast._base.arrays import places_among, row_ranges, starts_of
 from lda_fast._base.isa import kernels
@@ -152,7 +152,7 @@ class Recount:
     def lists(self, workers: Workers) -> Listed:
         return Listed.joined(workers.share(self._listed, len(self._tasks), self._rooms))
 
-    def counts(self, workers: Workers) -> "sparse.csr_array[np.int32]":
+    def counts(self, workers: Workers) -> "scipy.sparse.csr_array[np.int32]":
         return listed_counts(*self.lists(workers), self._n_topics)
 
     def histogram(self, workers: Workers) -> Histogram:

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lda_fast._base.threads import Workers
 from lda_fast.corpus import Corpus, Training
 from lda_fast.priors import CountSummary, Priors
 
-Table: TypeAlias = "NDArray[Any] | sparse.csr_array[Any]"
+Table: TypeAlias = "NDArray[Any] | scipy.sparse.csr_array[Any]"
 # An engine's state as named arrays. A sampler's "topics" are its tokens' topics in corpus order.
 Snapshot: TypeAlias = dict[str, Any]
 # Of a fit to a ClusterCorpus, each is a Shelf, and its name starts so.
@@ -34,7 +34,10 @@ class Job:
     seed: int
     exact: bool
     warm: bool = False  # the method chooses its start
-    seeds: "sparse.csr_array[np.float64] | None" = None  # the seed words' part of `priors.extra`
+    seeds: "scipy.sparse.csr_array[np.float64] | None" = (
+        None  # the seed words' part of `priors.extra`
+    )
+    until_converged: bool = False  # else an engine need not look
 
     @property
     def n_topics(self) -> int:

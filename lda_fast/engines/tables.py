@@ -4,8 +4,8 @@ import copy
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lda_fast._base.arrays import starts_of
 from lda_fast._base.isa import kernels, padded
@@ -21,10 +21,10 @@ def doc_count_type(doc_lengths: NDArray[np.int64]) -> type:
 
 def listed_counts(
     lengths: NDArray[np.int64], topics: NDArray[np.uint16], counts: NDArray[np.int32], n_topics: int
-) -> "sparse.csr_array[np.int32]":
+) -> "scipy.sparse.csr_array[np.int32]":
     index = np.int32 if len(counts) < 2**31 else np.int64
     rows: Any = counts, topics.astype(index), starts_of(lengths, index)
-    return sparse.csr_array(rows, shape=(len(lengths), n_topics))
+    return scipy.sparse.csr_array(rows, shape=(len(lengths), n_topics))
 
 
 class DenseTable:
@@ -83,7 +83,7 @@ class ListTable:
         """Views that hold all the counts."""
         return [self._spans[:-1, 1], self._topics, self._counts]
 
-    def counts(self) -> "sparse.csr_array[np.int32]":
+    def counts(self) -> "scipy.sparse.csr_array[np.int32]":
         used = self._counts > 0
         return listed_counts(
             self._spans[:-1, 1], self._topics[used], self._counts[used], self._n_topics

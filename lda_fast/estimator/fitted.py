@@ -2,14 +2,24 @@
 
 import dataclasses
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lda_fast._base.arrays import is_sparse
 from lda_fast._base.errors import NotFittedError
 from lda_fast._base.threads import count_threads
-from lda_fast.corpus import Corpus, Documents, Stream, Tokenizer, as_corpus, is_streamed_source
+from lda_fast.corpus import (
+    Corpus,
+    Documents,
+    Stream,
+    Tokenizer,
+    Training,
+    as_corpus,
+    is_streamed_source,
+)
+from lda_fast.corpus.matrix import tokens_from_matrix
 from lda_fast.corpus.readers import read_with
 from lda_fast.corpus.tokens import words_of
 from lda_fast.evaluation import Reading
@@ -46,6 +56,8 @@ class Fitted:
                 self._model, self._read_on(client, data)
             )
             return lazy
+        if is_sparse(data):  # whose counts need not be spelled out as tokens
+            data = Corpus(tokens_from_matrix(data, None, as_weights=True))
         corpus = self.to_corpus(data)
         if self.client and isinstance(corpus, Corpus) and corpus.n_tokens >= LEAST_FOR_CLUSTER:
             from lda_fast.cluster import has_workers, transform_in_memory
@@ -156,6 +168,11 @@ class Fitted:
     @property
     def _n_threads(self) -> int:
         return count_threads(self.n_jobs)
+
+    def _hold(self, model: Model, training: Training | None = None) -> Self:
+        vars(self).pop("_inference", None)
+        self._fitted, self._training = model, training if isinstance(training, Corpus) else None
+        return self
 
     def _client_holding(self, data: Documents) -> "Client | None":
         """The client, if the documents are for its workers to read and keep."""

@@ -1,32 +1,22 @@
-"""LDA: its arguments, the ways to train it, and saving it."""
+"""LDA, and the ways to train it."""
 
-import copy
 import dataclasses
-import inspect
-import io
-import reprlib
-import secrets
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from lda_fast._base.errors import check_choice, check_integer
-from lda_fast._base.files import PathLike, replacing
-from lda_fast._base.threads import count_threads
+from lda_fast._base.errors import check_integer
+from lda_fast._base.files import PathLike
 from lda_fast.corpus import Corpus, Documents, Stream, Training
-from lda_fast.corpus.matrix import Vocabulary, check_vocabulary
-from lda_fast.corpus.text import SplitFunction, Tokenizer
-from lda_fast.engines import METHODS, Method, Start, Starter
+from lda_fast.engines import Method, Start, Starter
 from lda_fast.estimator.fitted import documents_of
 from lda_fast.estimator.scores import Scores
+from lda_fast.estimator.storage import Storage
 from lda_fast.estimator.tables import Tables
-from lda_fast.model import Model, Settings, load_model, save_model
-from lda_fast.model.record import MOST_TOPICS
-from lda_fast.priors import Priors
+from lda_fast.model import Model, Settings
 from lda_fast.training import (
     Observer,
     Run,
@@ -37,9 +27,6 @@ from lda_fast.training import (
     start_from,
     train,
 )
-
-if TYPE_CHECKING:
-    from distributed import Client
 
 DEFAULT_CHECKPOINT_EVERY = 50
 LEAST_DOCS_FOR_PRIORS = 500
@@ -68,7 +55,7 @@ class Step:
 Callback = Callable[[Step], object]
 
 
-class LDA(Scores, Tables):
+class LDA(Storage, Scores, Tables):
     """Latent Dirichlet allocation.
 
     Parameters
@@ -123,41 +110,6 @@ class LDA(Scores, Tables):
     >>> model.transform(["plums and apples"]).shape
     (1, 2)
     """
-
-    def __init__(
-        self,
-        n_topics: int,
-        *,
-        method: str | Method = "gibbs",
-        n_iter: int | None = None,
-        alpha: ArrayLike | None = None,
-        beta: ArrayLike = 0.01,
-        priors: str = "optimize",
-        seed_words: Mapping[str, Collection[str]] | None = None,
-        init: str | ArrayLike = "auto",
-        average: bool = True,
-        exact: bool = False,
-        n_jobs: int | None = None,
-        client: "Client | None" = None,
-        random_state: int | None = None,
-        progress: bool | None = None,
-    ) -> None:
-        self.n_topics = n_topics
-        self.method = method
-        self.n_iter = n_iter
-        self.alpha = alpha
-        self.beta = beta
-        self.priors = priors
-        self.seed_words = seed_words
-        self.init = init
-        self.average = average
-        self.exact = exact
-        self.n_jobs = n_jobs
-        self.client = client
-        self.random_state = random_state
-        self.progress = progress
-        self._fitted = None
-        self._settings()  # a bad argument should fail before any data is read
 
     def fit(
         self,
@@ -248,121 +200,6 @@ class LDA(Scores, Tables):
         model = self.fit(corpus, **options)._model
         return model.doc_topics.copy() if model.doc_topic else self.transform(corpus)
 
-    @classmethod
-    def from_counts(
-        cls,
-        topic_word_counts: ArrayLike,
-        *,
-        vocabulary: Vocabulary | None = None,
-        tokens_seen: float | None = None,
-        **settings: Any,
-    ) -> Self:
-        """A fitted model of these counts, of shape (n_topics, n_words), such as another tool's.
-
-        `settings` are those of `LDA`: give `alpha` and `beta`, which are kept. With `tokens_seen`,
-        `partial_fit` goes on as in a model that it started, and had given that many tokens.
-        """
-        counts = np.asarray(topic_word_counts, np.float32)
-        if not (counts.ndim == 2 and counts.size and 0 <= counts.min() <= counts.max() < 2**63):
-            raise ValueError("topic_word_counts must be topics by words, finite and not negative")
-        settings.setdefault("priors", "fixed")
-        estimator = cls(len(counts), **settings)
-        words = None if vocabulary is None else check_vocabulary(vocabulary)
-        model = Model.of_counts(estimator._settings(), counts.T.copy(), words, tokens_seen)
-        return estimator._hold(model)
-
-    def save(self, path: PathLike) -> None:
-        """Write the model file. An existing file is replaced only once the new one is whole."""
-        model = self._model
-        with replacing(path) as file:
-            save_model(model, file)
-
-    @classmethod
-    def load(cls, path: PathLike, *, tokenizer: SplitFunction | None = None) -> Self:
-        """Read a model file or a checkpoint. Nothing in the file is ever run as code.
-
-        So a model whose text your own function split needs that `tokenizer` again for raw text.
-        """
-        with Path(path).open("rb") as file:
-            return cls._holding(_splitting_by(load_model(file, str(path)), tokenizer))
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds the model file's bytes, so that later versions can read it too."""
-        state = {
-            k: value for k, value in vars(self).items() if k not in ("_inference", "_training")
-        } | {"client": None}
-        if self._fitted:
-            save_model(self._fitted, file := io.BytesIO())
-            state["_fitted"] = file.getvalue()
-            state["_function"] = self._fitted.tokenizer and self._fitted.tokenizer.function
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"seed_words": None, "client": None} | state)  # which came later
-        if state["_fitted"]:
-            model = load_model(io.BytesIO(state["_fitted"]), "The pickled model")
-            self._fitted = _splitting_by(model, vars(self).pop("_function", None))
-
-    def __repr__(self) -> str:
-        arguments = [repr(self.n_topics)]
-        for name, parameter in list(inspect.signature(LDA).parameters.items())[1:]:
-            value = reprlib.repr(getattr(self, name))
-            if value != reprlib.repr(parameter.default):
-                arguments.append(f"{name}={value}")
-        return f"{type(self).__name__}({', '.join(arguments)})"
-
-    @classmethod
-    def _holding(cls, model: Model) -> Self:
-        settings, alpha = model.settings, model.settings.start.alpha
-        default_method = settings.method == type(settings.method)()
-        estimator = cls(
-            settings.n_topics,
-            method=settings.method.name if default_method else settings.method,
-            n_iter=None if settings.until_converged else settings.n_iter,
-            alpha=float(alpha[0]) if np.ptp(alpha) == 0 else alpha.copy(),
-            beta=copy.copy(settings.start.as_given()),
-            priors=settings.priors,
-            seed_words=copy.deepcopy(settings.seed_words),
-            init="auto" if settings.warm else "random",
-            average=settings.average,
-            exact=settings.exact,
-            random_state=settings.seed,
-        )
-        estimator._fitted = model
-        return estimator
-
-    def _settings(self) -> Settings:
-        n_topics = check_integer("n_topics", self.n_topics, 1, MOST_TOPICS)
-        count_threads(self.n_jobs)
-        check_choice("progress", self.progress, (None, True, False))
-        if isinstance(self.init, str) or not isinstance(self.init, Collection):
-            check_choice("init", self.init, ("auto", "random"))
-        method: Any = self.method
-        if not isinstance(method, tuple(METHODS.values())):
-            check_choice("method", method, METHODS)
-            method = METHODS[method]()
-        if self.client is not None:
-            from lda_fast.cluster import check_client, check_method
-
-            check_client(self.client)
-            check_method(method)
-        seed_words: Any = self.seed_words
-        alpha = min(0.1, 10 / n_topics) if self.alpha is None else self.alpha
-        seed = secrets.randbits(32) if self.random_state is None else self.random_state
-        return Settings(
-            n_topics=n_topics,
-            method=method,
-            n_iter=0 if self.n_iter is None else self.n_iter,  # else the method will choose
-            until_converged=self.n_iter is None,
-            start=Priors.checked(alpha, self.beta, n_topics),
-            priors=self.priors,
-            warm=isinstance(self.init, str) and self.init == "auto",
-            average=self.average,
-            exact=self.exact,
-            seed=seed,
-            seed_words=seed_words,
-        )
-
     def _observers(
         self, callback: Callback | None, checkpoint: PathLike | None, every: int
     ) -> list[Observer]:
@@ -430,15 +267,3 @@ class LDA(Scores, Tables):
         from lda_fast.cluster import starting_on
 
         return starting_on(client, method, self.n_jobs)
-
-    def _hold(self, model: Model, training: Training | None = None) -> Self:
-        vars(self).pop("_inference", None)
-        self._fitted, self._training = model, training if isinstance(training, Corpus) else None
-        return self
-
-
-def _splitting_by(model: Model, function: SplitFunction | None) -> Model:
-    if function is None:
-        return model
-    tokenizer = (model.tokenizer or Tokenizer()).with_function(function)
-    return dataclasses.replace(model, tokenizer=tokenizer)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_fast._base.errors import check_choice, check_integer
+from lda_fast._base.errors import check_choice, check_integer, check_seed
 from lda_fast._base.frame import Frame
 from lda_fast.corpus import Documents
 from lda_fast.estimator.fitted import Fitted
@@ -156,7 +156,7 @@ class Scores(Fitted):
 
     def _chains(self, name: str, n_chains: int, seed: int) -> Chains:
         n_chains = check_integer(name, n_chains, 1, MOST_PARTICLES)
-        seed = check_integer("random_state", seed, 0, 2**64 - 1)
+        seed = check_seed(seed)
         return Chains(self._model, self._inference, n_chains, seed)
 
 

@@ -7,8 +7,8 @@ from operator import add
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lda_fast._base.arrays import pieces
 from lda_fast.corpus import Corpus
@@ -32,7 +32,9 @@ class Assignment:
             np.ones(len(self.topics), np.float32) if tokens.weights is None else tokens.weights
         )
         cells = zip(pieces(weights), pieces(self.topics), pieces(tokens.words), strict=True)
-        parts = (sparse.csr_array((n.astype(float), (k, w)), shape=shape) for n, k, w in cells)
+        parts = (
+            scipy.sparse.csr_array((n.astype(float), (k, w)), shape=shape) for n, k, w in cells
+        )
         return reduce(add, parts)
 
     @cached_property

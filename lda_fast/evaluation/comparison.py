@@ -6,8 +6,8 @@ from operator import add
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lda_fast._base.arrays import pieces
 from lda_fast.corpus import Corpus, Stream
@@ -25,7 +25,7 @@ class Comparison:
         The tokens that each pair of topics shares.
     """
 
-    counts: "sparse.csr_array[np.float64]"
+    counts: "scipy.sparse.csr_array[np.float64]"
 
     @property
     def variation_of_information(self) -> float:
@@ -70,7 +70,7 @@ def compare_on(first: Model, other: Model, corpus: Corpus | Stream, n_threads: i
     """Each token takes its most probable topic. `corpus` is in the first model's word ids."""
     inferences = Inference(first), Inference(other)
 
-    def cross(batch: Batch) -> "sparse.csr_array[np.float64]":
+    def cross(batch: Batch) -> "scipy.sparse.csr_array[np.float64]":
         topics = [inference.likeliest_topics(batch) for inference in inferences]
         return _crossed(first, other, batch.counts.astype(np.float64), *topics)
 
@@ -82,6 +82,6 @@ def compare_on(first: Model, other: Model, corpus: Corpus | Stream, n_threads: i
 
 def _crossed(
     first: Model, other: Model, weights: NDArray[np.float64], *topics: Any
-) -> "sparse.csr_array[np.float64]":
+) -> "scipy.sparse.csr_array[np.float64]":
     shape = first.settings.n_topics, other.settings.n_topics
-    return sparse.csr_array((weights, topics), shape=shape)
+    return scipy.sparse.csr_array((weights, topics), shape=shape)

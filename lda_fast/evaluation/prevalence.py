@@ -12,7 +12,6 @@ from typing import Any, Self
 import numpy as np
 import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lda_fast._base.errors import check_choice
 from lda_fast._base.memory import require_memory
@@ -115,7 +114,7 @@ class Prevalence:
         """Student's interval, taken on the logit scale so that it stays within 0 and 1."""
         n_groups, docs = len(groups.labels), np.flatnonzero(counted)
         require_memory(100 * n_groups * proportions.shape[1], f"A table of {n_groups:,} groups")
-        members: Any = sparse.csc_array(
+        members: Any = scipy.sparse.csc_array(
             (np.ones(len(docs)), (groups.of_document[docs], docs)), shape=(n_groups, len(counted))
         )
         n = members.sum(axis=1)[:, None]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from lda_fast._base.arrays import largest
 from lda_fast._base.frame import Frame
 from lda_fast.corpus import Corpus, Stream
+from lda_fast.corpus.lexicon import warn_of_unknown_words
 from lda_fast.corpus.records import Records, column_of
 from lda_fast.corpus.tokens import Tokens
 from lda_fast.evaluation.assignment import Assignment
@@ -35,7 +36,7 @@ class Reading:
         as_trained = self.corpus.scaled(model.settings.weight_scale)
         self.is_training = as_trained.fingerprint == model.fingerprint
         if not self.is_training and self.corpus is not source:
-            source.aligned(model.numbering)  # for its warning of unknown words
+            warn_of_unknown_words(self.corpus.n_tokens, source.n_read)
 
     @cached_property
     def proportions(self) -> NDArray[np.float64]:

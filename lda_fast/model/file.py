@@ -4,8 +4,8 @@ import dataclasses
 from typing import Any, BinaryIO
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lda_fast._base.arrays import all_below, are_starts
 from lda_fast._base.errors import UNREADABLE, ModelFileError, check_integer, check_number
@@ -195,7 +195,7 @@ def _priors_from(meta: dict[str, Any], arrays: Arrays, prefix: str, n_topics: in
     )
     priors, extra = Priors.checked(arrays[f"{prefix}alpha"], beta, n_topics), None
     if f"{prefix}extra/starts" in arrays:
-        extra = sparse.csr_array(_table_from(arrays, f"{prefix}extra", n_topics, np.float64))
+        extra = scipy.sparse.csr_array(_table_from(arrays, f"{prefix}extra", n_topics, np.float64))
         if priors.n_words not in (None, extra.shape[0]):
             raise ValueError(f"{prefix}extra does not agree with {prefix}beta")
     evenness = [meta[name] and check_number(name, meta[name], 1e-10, 1e20) for name in EVENNESS]
@@ -230,4 +230,4 @@ def _table_from(arrays: Arrays, name: str, n_topics: int, dtype: type = np.float
     starts = _typed(arrays, f"{name}/starts", np.int64)
     if not (are_starts(starts, len(counts)) and all_below(topics, n_topics)):
         raise ValueError(f"{name} holds an index that is out of range")
-    return sparse.csr_array((counts, topics, starts), shape=(len(starts) - 1, n_topics))
+    return scipy.sparse.csr_array((counts, topics, starts), shape=(len(starts) - 1, n_topics))

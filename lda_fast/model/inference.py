@@ -113,7 +113,7 @@ class Inference:
         return topics
 
     def _infer(self, batch: Batch, topics: NDArray[np.uint16] | None) -> NDArray[np.float64]:
-        room = int(np.diff(batch.starts).max()) + 1
+        room = int((batch.starts[1:] - batch.starts[:-1]).max()) + 1
         shape = (kernels.WORK_ROWS + 2 * room, padded(self._n_topics))
         require_memory(4 * shape[0] * shape[1], f"A document of {room - 1:,} different words")
         result = np.empty((len(batch.starts) - 1, self._n_topics))

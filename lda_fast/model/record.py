@@ -7,11 +7,17 @@ from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lda_fast._base.arrays import largest
-from lda_fast._base.errors import NotFittedError, check_choice, check_integer, check_number
+from lda_fast._base.errors import (
+    NotFittedError,
+    check_choice,
+    check_integer,
+    check_number,
+    check_seed,
+)
 from lda_fast._base.memory import require_memory
 from lda_fast.corpus import Tokenizer
 from lda_fast.corpus.lexicon import Numbering
@@ -44,7 +50,7 @@ class Settings:
         vars(self).update(
             n_topics=check_integer("n_topics", self.n_topics, 1, MOST_TOPICS),
             n_iter=check_integer("n_iter", self.n_iter, 0),
-            seed=check_integer("random_state", self.seed, 0, 2**64 - 1),
+            seed=check_seed(self.seed),
             weight_scale=check_number("weight_scale", self.weight_scale, 1, 1e13),
             seed_words=_checked_seeds(self.seed_words, self.n_topics),
         )
@@ -188,8 +194,9 @@ class Model:
 
     def topic_word_counts(self) -> NDArray[np.float64]:
         """Dense means, in the units of the user's weights."""
-        counts = _dense(self.word_topic.T, "topic_word_counts_")
-        return counts / (self.n_samples * self.settings.weight_scale)
+        counts = _dense(self.word_topic, "topic_word_counts_").T
+        counts /= self.n_samples * self.settings.weight_scale
+        return counts
 
     def _smoothed(self, counts: Any, prior: Any, name: str) -> NDArray[np.float64]:
         """Rows of (mean count + prior), normalised. Built only when asked for: it can be large."""
@@ -211,7 +218,7 @@ class Model:
     def topic_rows(self) -> Iterator[NDArray[np.float64]]:
         """The rows of `topic_words`, without the memory for all."""
         counts, betas, totals = self.word_weights()
-        by_topic = counts.T if isinstance(counts, np.ndarray) else sparse.csr_array(counts.T)
+        by_topic = counts.T if isinstance(counts, np.ndarray) else scipy.sparse.csr_array(counts.T)
         for k, total in enumerate(totals):
             row = by_topic[k] if isinstance(by_topic, np.ndarray) else by_topic[[k]].toarray()[0]
             yield (row + betas) / total
@@ -234,7 +241,8 @@ class Model:
         for start, end in pairwise(by_topic.indptr):
             used = by_topic.indices[start:end]
             values = betas[used] + by_topic.data[start:end]
-            best, unused = largest(values, n_words), by_prior[~np.isin(by_prior, used)]
+            best = largest(values, n_words)
+            unused = by_prior[used.searchsorted(by_prior) == used.searchsorted(by_prior, "right")]
             words, values = np.append(used[best], unused), np.append(values[best], betas[unused])
             tops.append(words[np.lexsort((words, -values))[:n_words]])
         return np.array(tops, np.int64)
@@ -245,7 +253,7 @@ def checked_tokens_seen(value: object) -> float | None:
 
 
 def _dense(counts: Any, name: str) -> NDArray[np.float64]:
-    require_memory(8 * counts.shape[0] * counts.shape[1], f"{name}, of shape {counts.shape},")
+    require_memory(8 * counts.shape[0] * counts.shape[1], name)
     if isinstance(counts, np.ndarray):
         return counts.astype(np.float64, order="C")
     return np.asarray(counts.astype(np.float64).toarray("C"))
@@ -256,4 +264,6 @@ def stacked(tables: tuple[Table, ...]) -> Table:
         return tables[0]
     if all(isinstance(table, np.ndarray) for table in tables):
         return np.concatenate([np.asarray(table) for table in tables])
-    return sparse.csr_array(sparse.vstack([sparse.csr_array(table) for table in tables], "csr"))
+    return scipy.sparse.csr_array(
+        scipy.sparse.vstack([scipy.sparse.csr_array(table) for table in tables], "csr")
+    )

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
-from lda_fast._base.arrays import with_rows
+from lda_fast._base.arrays import is_sparse, with_rows
 
 # Within these limits no product in the kernels can underflow or overflow a float32.
 LEAST_PRIOR, GREATEST_PRIOR = 1e-10, 1e10
@@ -19,7 +19,7 @@ class Priors:
 
     alpha: NDArray[np.float64]
     beta: float | NDArray[np.float64]  # for every word, or for each
-    extra: "sparse.csr_array[np.float64] | None" = None
+    extra: "scipy.sparse.csr_array[np.float64] | None" = None
     # Of a hierarchical prior: the concentration of the Dirichlet that its mean is drawn from.
     alpha_evenness: float | None = None
     beta_evenness: float | None = None
@@ -41,7 +41,7 @@ class Priors:
         if betas.ndim < 2:
             return cls(alphas, betas if betas.ndim else float(betas))
         least = betas.min(axis=0)
-        extra = sparse.csr_array((betas - least).T)
+        extra = scipy.sparse.csr_array((betas - least).T)
         return cls(alphas, least if np.ptp(least) else float(least[0]), extra)
 
     @property
@@ -74,7 +74,7 @@ class Priors:
     def extra_sums(self) -> NDArray[np.float64]:
         return np.zeros(len(self.alpha)) if self.extra is None else self.extra.sum(axis=0)
 
-    def plus(self, extra: "sparse.csr_array[np.float64] | None") -> Self:
+    def plus(self, extra: "scipy.sparse.csr_array[np.float64] | None") -> Self:
         if extra is None:
             return self
         return replace(self, extra=extra if self.extra is None else self.extra + extra)
@@ -103,7 +103,7 @@ def _positive(name: str, value: object) -> NDArray[np.float64]:
     except ValueError as error:
         raise ValueError(f"the rows of {name} must all have the same length") from error
     if array.dtype.kind not in "uif":
-        given = "a sparse one" if sparse.issparse(value) else f"{value!r:.60}"
+        given = "a sparse one" if is_sparse(value) else f"{value!r:.60}"
         raise ValueError(f"{name} must be a positive number or a dense array of them, not {given}")
     array = array.astype(np.float64)
     good = (array >= LEAST_PRIOR) & (array <= GREATEST_PRIOR)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
 
 from lda_fast._base.arrays import summed_by
 from lda_fast.priors.records import Priors
@@ -108,7 +107,7 @@ class CountSummary:
         """Tell apart the cells of the word table whose priors differ."""
         cells = self.word_topic
         if priors.by_word:
-            table = sparse.csr_array(word_topic).sorted_indices().tocoo()  # one order of sums
+            table = scipy.sparse.csr_array(word_topic).sorted_indices().tocoo()  # one order of sums
             cells = Histogram.cell_by_cell(table.data, table.row)
         if priors.extra is not None and priors.extra.nnz:
             extra = priors.extra.tocoo()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from lda_fast._base.errors import warn
 from lda_fast._base.isa import padded
@@ -49,7 +49,15 @@ class Run:
         self._learner = settings.learner
         self._averaged: list[int] = []
         self._total: Counts | None = None
-        job = Job(corpus, self.priors, settings.seed, settings.exact, settings.warm, seeds)
+        job = Job(
+            corpus,
+            self.priors,
+            settings.seed,
+            settings.exact,
+            settings.warm,
+            seeds,
+            settings.until_converged,
+        )
         if isinstance(start, Model):
             first = Start(state=start.state, word_topic=start.word_topic)
         else:
@@ -80,7 +88,7 @@ class Run:
         if model.averaged and self._to_average and model.averaged[-1] >= self._to_average[0]:
             self._averaged = list(model.averaged)
             doc_topic = model.doc_topic[0] if model.doc_topic else None
-            word_topic = sparse.csr_array(model.word_topic)
+            word_topic = scipy.sparse.csr_array(model.word_topic)
             dense = isinstance(doc_topic, np.ndarray)
             self._total = add_counts(
                 None, Counts(doc_topic, word_topic.toarray() if dense else word_topic)
@@ -170,7 +178,7 @@ class Run:
 
     def _model(self, counts: Counts, state: Snapshot) -> Model:
         sampled = self.settings.method.samples  # and so most of the counts are zero
-        word_topic = sparse.csr_array(counts.word_topic) if sampled else counts.word_topic
+        word_topic = scipy.sparse.csr_array(counts.word_topic) if sampled else counts.word_topic
         doc_topic = () if counts.doc_topic is None else (counts.doc_topic,)
         for table in (*doc_topic, word_topic):
             if not isinstance(table, np.ndarray):

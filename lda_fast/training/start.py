@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from lda_fast._base.arrays import all_below
 from lda_fast._base.errors import warn
@@ -60,7 +60,7 @@ def first_priors(settings: Settings, n_words: int) -> Priors:
 
 def seed_prior(
     settings: Settings, corpus: Training, vocabulary: Sequence[str] | None
-) -> "sparse.csr_array[np.float64] | None":
+) -> "scipy.sparse.csr_array[np.float64] | None":
     """What the seed words' tokens in these documents add to the prior, as words by topics."""
     if not settings.seed_words:
         return None
@@ -68,7 +68,9 @@ def seed_prior(
     cells = sorted({(w, k) for k, ids in enumerate(found) for w in ids.values()})
     words, topics = np.array(cells, np.int64).reshape(-1, 2).T
     weights = SEED_WEIGHT * corpus.word_totals()[words]
-    return sparse.csr_array((weights, (words, topics)), shape=(corpus.n_words, settings.n_topics))
+    return scipy.sparse.csr_array(
+        (weights, (words, topics)), shape=(corpus.n_words, settings.n_topics)
+    )
 
 
 def _seed_ids(

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lda_fast._base.arrays import starts_of, with_rows
 from lda_fast._base.errors import warn
@@ -97,7 +97,7 @@ def _plus(table: Table, rows: NDArray[np.intp], counts: NDArray[np.float32]) -> 
     totals = counts.sum(axis=1, keepdims=True, dtype=np.float64)
     counts[counts < totals * (NEGLIGIBLE / counts.shape[1])] = 0
     counts *= (totals / counts.sum(axis=1, keepdims=True, dtype=np.float64)).astype(np.float32)
-    added, lengths = sparse.csr_array(counts), np.zeros(table.shape[0], np.int64)
+    added, lengths = scipy.sparse.csr_array(counts), np.zeros(table.shape[0], np.int64)
     lengths[rows] = np.diff(added.indptr)
-    added = sparse.csr_array((added.data, added.indices, starts_of(lengths)), table.shape)
-    return sparse.csr_array(table + added)
+    added = scipy.sparse.csr_array((added.data, added.indices, starts_of(lengths)), table.shape)
+    return scipy.sparse.csr_array(table + added)

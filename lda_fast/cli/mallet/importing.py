@@ -11,7 +11,7 @@ from lda_fast.cli.mallet.syntax import Command, check_files, file, flag, number
 from lda_fast.cli.options import together
 from lda_fast.compat.mallet.importing import LINE_REGEX, import_files, import_lines
 from lda_fast.compat.mallet.instances import TOKEN_REGEX, Instances, Pipe, standard_stop_words
-from lda_fast.corpus.readers.folder import files_in
+from lda_fast.corpus.readers.folder import names_in
 from lda_fast.corpus.readers.lines import read_lines
 
 LISTS = ("stoplist_file", "extra_stopwords", "stop_pattern_file")
@@ -84,7 +84,7 @@ def import_dir(input: tuple[Path, ...], **options: Any) -> None:
     for folder in input:
         if not folder.is_dir():
             raise ValueError(f"{folder} is not a folder")
-    files = [own for folder in input for own in files_in(folder)]
+    files = [folder / name for folder in input for name in names_in(folder)]
     if not files:
         raise ValueError(f"there are no files in {', '.join(map(str, input))}")
     pipe, known = _pipe(files, options)

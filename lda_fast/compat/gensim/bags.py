@@ -5,17 +5,23 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from lda_fast._base.arrays import PIECE, starts_of
 from lda_fast.compat._shared import corpus_of
 from lda_fast.corpus import Corpus, Stream
+from lda_fast.corpus.matrix import Rows
 
 Bag = Iterable[tuple[int, float]]
 BAGS_PER_BLOCK = 4096
 
 
 def matrix_of(bags: Iterable[Bag], n_words: int, first: int = 0) -> Any:
+    starts, words, counts = rows_of(bags, n_words, first)
+    return scipy.sparse.csr_array((counts, words, starts), shape=(len(starts) - 1, n_words))
+
+
+def rows_of(bags: Iterable[Bag], n_words: int, first: int = 0) -> Rows:
     """`first` is the number of the first document, for an error."""
     rows = [bag if isinstance(bag, list) else list(bag) for bag in bags]
     starts = starts_of(list(map(len, rows)))
@@ -33,7 +39,7 @@ def matrix_of(bags: Iterable[Bag], n_words: int, first: int = 0) -> Any:
             f"document {d} has the word id {words[known.argmin()]:g}, but the model's ids run "
             f"from 0 to {n_words - 1}"
         )
-    return sparse.csr_array((counts, words.astype(np.int32), starts), shape=(len(rows), n_words))
+    return Rows(starts, words.astype(np.int32), counts)
 
 
 def batches_of(bags: Iterable[Bag], most_bags: int) -> Iterator[list[Bag]]:

@@ -8,21 +8,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy
 from gensim import utils
 from gensim.models.basemodel import BaseTopicModel
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lda_fast._base.arrays import largest
 from lda_fast._base.threads import count_threads
 from lda_fast.compat._shared import infer, model_for
-from lda_fast.compat.gensim.bags import Bag, blocks_of, matrix_of
+from lda_fast.compat.gensim.bags import Bag, blocks_of, matrix_of, rows_of
 from lda_fast.compat.gensim.models import LdaModel
 from lda_fast.compat.mallet import reports
 from lda_fast.compat.mallet.instances import Instances, Pipe, standard_stop_words
 from lda_fast.compat.mallet.state import State
 from lda_fast.compat.mallet.training import Training
 from lda_fast.corpus import Corpus
+from lda_fast.corpus.matrix import tokens_from_rows
 from lda_fast.corpus.tokens import Tokens
 from lda_fast.estimator import LDA
 
@@ -68,7 +69,7 @@ class LdaMallet(utils.SaveLoad, BaseTopicModel):
 
     def train(self, corpus: Iterable[Bag]) -> None:
         blocks = [matrix_of([], self.num_terms), *blocks_of(corpus, self.num_terms)]
-        tokens = Corpus.from_matrix(sparse.vstack(blocks, "csr")).tokens
+        tokens = Corpus.from_matrix(scipy.sparse.vstack(blocks, "csr")).tokens
         if tokens.weights is not None:
             raise ValueError("LdaMallet needs whole counts; LdaModel takes weights such as TF-IDF")
         if self.remove_stopwords:
@@ -206,9 +207,10 @@ class LdaMallet(utils.SaveLoad, BaseTopicModel):
         def build() -> LDA:
             return LDA.from_counts(self.word_topics, alpha=self.alpha, beta=self.beta)
 
-        counts = matrix_of(bags, self.num_terms)
-        counts.data *= self._seen[counts.indices]
-        return infer(model_for(self, self.word_topics, self.alpha, build), counts, normalize)
+        rows = rows_of(bags, self.num_terms)
+        rows.data[:] *= self._seen[rows.indices]
+        pairs = tokens_from_rows(rows, self.num_terms, None, as_weights=True)
+        return infer(model_for(self, self.word_topics, self.alpha, build), pairs, normalize)
 
     def _pairs(self, proportions: NDArray[np.float64]) -> Topics:
         return _shares(dict(enumerate(proportions.tolist())), max(self.topic_threshold, 1e-6), True)

@@ -10,7 +10,8 @@ from gensim.models.callbacks import Callback
 from numpy.typing import NDArray
 
 from lda_fast.compat._shared import draw_seed, fit_variational, infer, model_for, positive
-from lda_fast.compat.gensim.bags import Bag, batches_of, documents_of, matrix_of
+from lda_fast.compat.gensim.bags import Bag, batches_of, documents_of, rows_of
+from lda_fast.corpus.matrix import tokens_from_rows
 from lda_fast.estimator import LDA
 
 CELLS_PER_BATCH, LEAST_PROBABILITY = 1 << 16, 1e-8
@@ -73,18 +74,15 @@ class LdaModel(models.LdaModel):
         if self.state is None:  # after `clear`
             return super().inference(chunk, collect_sstats)  # type: ignore[no-any-return]
         model = model_for(self, self.expElogbeta, self.alpha, self._from_state)
-        counts = matrix_of(chunk, self.num_terms)
-        gamma = infer(model, counts, normalize=False)
+        pairs = tokens_from_rows(rows_of(chunk, self.num_terms), self.num_terms, None, True)
+        gamma = infer(model, pairs, normalize=False)
         if not collect_sstats:
             return gamma.astype(self.dtype), None
         sstats = np.zeros((self.num_topics, self.num_terms), self.dtype)
-        counts.sum_duplicates()
         for d, own in enumerate(gamma):
-            entries = slice(*counts.indptr[d : d + 2])
-            shares = own[:, None] * model.topic_word_[:, counts.indices[entries]]
-            sstats[:, counts.indices[entries]] += shares * (
-                counts.data[entries] / shares.sum(axis=0)
-            )
+            _, words, counts = pairs.pairs_of(d, d + 1)
+            shares = own[:, None] * model.topic_word_[:, words]
+            sstats[:, words] += shares * (counts / shares.sum(axis=0))
         return gamma.astype(self.dtype), sstats
 
     def sync_state(self, current_Elogbeta: Any = None) -> None:

@@ -90,7 +90,7 @@ def _checked(file: Path, rows: Iterator[Row], names: list[str], separator: str) 
             raise ValueError(
                 f"{file}, line {number}: expected {most} fields, not {len(cells)}{hint}"
             )
-        yield number, cells[:most]
+        yield number, cells if len(cells) == most else cells[:most]
 
 
 def _typed(column: Sequence[Any]) -> Sequence[Any]:
@@ -99,7 +99,8 @@ def _typed(column: Sequence[Any]) -> Sequence[Any]:
     kinds: tuple[Callable[[str], Any], ...] = (int, float)
     for kind in kinds:
         with suppress(ValueError):
-            numbers = {text: kind(text) for text in dict.fromkeys(texts) if text}
-            if all(str(number) == text and abs(number) < 2**63 for text, number in numbers.items()):
-                return list(map(numbers.get, texts))
+            distinct = list(filter(None, dict.fromkeys(texts)))
+            numbers = list(map(kind, distinct))
+            if list(map(str, numbers)) == distinct and all(abs(n) < 2**63 for n in numbers):
+                return list(map(dict(zip(distinct, numbers, strict=True)).get, texts))
     return [text or None for text in texts]

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from pathlib import Path
+from posixpath import dirname
 
 from lda_fast._base.errors import warn
 from lda_fast.corpus.readers.lines import read_text, suffix_of
@@ -11,30 +12,33 @@ from lda_fast.corpus.table import Table
 TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".rst", ".tex", ".eml")
 
 
-def files_in(folder: Path) -> list[Path]:
-    """At any depth, in the same order on every system, and without the hidden ones."""
+def names_in(folder: Path) -> list[str]:
+    """Paths within it, with slashes: in the same order on every system, and none that is hidden."""
     found, seen = [], set()
-    for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
+    for parent, folders, _ in os.walk(folder, onerror=_raise, followlinks=True):
         seen.add(os.path.realpath(parent))
         shown = (name for name in sorted(folders) if not name.startswith((".", "__MACOSX")))
         folders[:] = [name for name in shown if os.path.realpath(Path(parent, name)) not in seen]
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(filter(Path.is_file, found), key=lambda path: path.parts)
+        within = Path(parent).relative_to(folder).parts
+        with os.scandir(parent) as entries:
+            found += [(*within, e.name) for e in entries if e.is_file() and e.name[0] != "."]
+    return list(map("/".join, sorted(found)))
 
 
 def _raise(error: OSError) -> None:
     raise error
 
 
-def is_text_file(file: Path) -> bool:
-    return suffix_of(file) in TEXT_SUFFIXES or suffix_of(file)[1:].isdecimal()
+def is_text_file(name: str) -> bool:
+    suffix = suffix_of(name)
+    return suffix in TEXT_SUFFIXES or suffix[1:].isdecimal()
 
 
 def read_folder(folder: Path, encoding: str, every_file: bool) -> Table:
     """The columns are `file`, the path within the folder, and `folder` if any is in a subfolder."""
-    files = files_in(folder)
-    skipped = Counter(suffix_of(file) for file in files if not (every_file or is_text_file(file)))
-    paths = [file.relative_to(folder) for file in files if suffix_of(file) not in skipped]
+    found = names_in(folder)
+    paths = found if every_file else list(filter(is_text_file, found))
+    skipped = Counter(map(suffix_of, sorted(set(found) - set(paths))))
     kinds = ", ".join(f"{count:,} {suffix}" for suffix, count in skipped.most_common(8))
     advice = "If they are plain text, set the format to 'files'"
     if not paths:
@@ -42,10 +46,11 @@ def read_folder(folder: Path, encoding: str, every_file: bool) -> Table:
         raise ValueError(f"{folder} holds no text files{others}")
     if skipped:
         warn(f"Skipped the files in {folder} that are not named as text: {kinds}. {advice}.")
-    names = ["text", "file", "folder"][: 2 + any(len(path.parts) > 1 for path in paths)]
-    texts = (read_text(folder / path, encoding).removesuffix("\n") for path in paths)
+    names = ["text", "file", "folder"][: 2 + any("/" in path for path in paths)]
     rows = (
-        (text, path.as_posix(), path.parent.as_posix())[: len(names)]
-        for text, path in zip(texts, paths, strict=True)
+        (read_text(folder / path, encoding).removesuffix("\n"), path, dirname(path) or ".")[
+            : len(names)
+        ]
+        for path in paths
     )
     return Table(str(folder), names, enumerate(rows, 1))

@@ -4,7 +4,7 @@ import stat
 from pathlib import Path
 
 from lda_fast._base.errors import check_choice
-from lda_fast.corpus.readers.folder import files_in, is_text_file
+from lda_fast.corpus.readers.folder import is_text_file, names_in
 from lda_fast.corpus.readers.lines import suffix_of
 from lda_fast.corpus.readers.vocabulary import vocabulary_beside
 
@@ -47,9 +47,9 @@ def resolve(path: Path, format: str | None) -> tuple[Path, str]:
     if not stat.S_ISDIR(path.stat().st_mode):
         if format == "files":
             raise ValueError(f"{path} is not a folder")
-        if format is None and suffix_of(path) in UNREADABLE:
+        if format is None and suffix_of(path.name) in UNREADABLE:
             raise ValueError(
-                f"{path}: {suffix_of(path)} files are not supported. The formats are "
+                f"{path}: {suffix_of(path.name)} files are not supported. The formats are "
                 f"{', '.join(FORMATS)}"
             )
         return path, format or _by_name(path)
@@ -60,7 +60,7 @@ def resolve(path: Path, format: str | None) -> tuple[Path, str]:
     files = sorted(filter(Path.is_file, path.iterdir()))
     counts = [file for file in files if _by_name(file) in ([format] if format else COUNT_FORMATS)]
     counts = [file for file in counts if _by_name(file) == "ldac"] or counts
-    few_texts = bool(counts) and sum(map(is_text_file, files_in(path))) <= MOST_BESIDE_COUNTS
+    few_texts = bool(counts) and sum(map(is_text_file, names_in(path))) <= MOST_BESIDE_COUNTS
     if len(counts) == 1 and (few_texts or format):
         return counts[0], _by_name(counts[0])
     if format or few_texts:
@@ -72,10 +72,10 @@ def resolve(path: Path, format: str | None) -> tuple[Path, str]:
 def files_read(path: Path, format: str | None) -> list[Path]:
     source, found = resolve(path, format)
     if found == "files":
-        return [file for file in files_in(source) if format or is_text_file(file)]
+        return [source / name for name in names_in(source) if format or is_text_file(name)]
     return [source, *filter(None, [vocabulary_beside(source)] if found in COUNT_FORMATS else [])]
 
 
 def _by_name(file: Path) -> str:
     default = "uci" if file.name.lower().startswith("docword.") else "lines"
-    return next((name for name, own in SUFFIXES.items() if suffix_of(file) in own), default)
+    return next((name for name, own in SUFFIXES.items() if suffix_of(file.name) in own), default)

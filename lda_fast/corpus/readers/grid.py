@@ -78,12 +78,17 @@ def below_header(
     data = chain(first[place + 1 :], filled)
     if len(names) == 1:
         return names, _noting_gaps(data, blank)
-    return names, (row for row in data if row[1] != [""] and not (header and _repeats(row, names)))
+    return names, _only_data(data, names if header else [])
 
 
-def _repeats(row: Row, names: list[str]) -> bool:
+def _only_data(rows: Iterator[Row], header: list[str]) -> Iterator[Row]:
     """A header comes again where files were put end to end, perhaps with its byte-order mark."""
-    return str(row[1][0]).strip('\ufeff" ') == names[0] and row[1][1:] == names[1:]
+    empty = [""]
+    for row in rows:
+        cells = row[1]
+        again = header and cells[-1] == header[-1] and cells[1:] == header[1:]
+        if cells != empty and not (again and str(cells[0]).strip('\ufeff" ') == header[0]):
+            yield row
 
 
 def _noting_gaps(rows: Iterator[Row], blank: list[int]) -> Iterator[Row]:

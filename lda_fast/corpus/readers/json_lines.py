@@ -44,7 +44,11 @@ def _rows(
     """Adds each new key to `names`. One in another case is not new, unless a record has both."""
     places: dict[str, int] = {}
     by_plain_name: dict[str, int] = {}
+    usual = None  # the keys of a record that has every column, in order
     for number, record in records:
+        if isinstance(record, dict) and list(record) == usual:
+            yield number, [value if value == value else None for value in record.values()]
+            continue
         if not isinstance(record, dict | str):
             raise ValueError(f"{file}, {unit} {number}: expected an object, not {record!r:.40}")
         fields = record if isinstance(record, dict) else {"text": record}
@@ -55,6 +59,8 @@ def _rows(
                     same if same == len(names) or names[same] not in fields else len(names)
                 )
                 names += [key.strip()] * (places[key] == len(names))
+        if [places[key] for key in fields] == list(range(len(names))):
+            usual = list(fields)
         cells: list[Any] = [None] * len(names)
         for key, value in fields.items():
             cells[places[key]] = value if value == value else None

@@ -1,15 +1,14 @@
 """LDA-C: a line per document, `n id:count id:count ...`, with n pairs and ids from 0."""
 
 import re
-from array import array
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
 
+from lda_fast._base.arrays import starts_of
 from lda_fast.corpus.corpus import Corpus
-from lda_fast.corpus.matrix import tokens_from_matrix
+from lda_fast.corpus.matrix import Rows, tokens_from_rows
 from lda_fast.corpus.readers.lines import read_lines
 from lda_fast.corpus.tokens import MOST_PER_ROW
 
@@ -38,31 +37,33 @@ def _read_block(
     file: Path, lines: Iterator[tuple[int, str]], vocabulary: tuple[str, ...] | None, size: float
 ) -> Corpus:
     limit = MOST_PER_ROW if vocabulary is None else len(vocabulary)
-    words, counts, starts = array("i"), array("q"), array("q", [0])
+    numbers, texts, sizes = list[int](), list[str](), list[int]()
     for number, line in lines:
         if not line.strip():  # an empty document is written as 0
             continue
-        place = f"{file}, line {number}"
         if not LINE.fullmatch(line):
             raise ValueError(
-                f"{place}: expected LDA-C's 'n id:count id:count ...' in whole numbers, not "
-                f"{line!r:.60}. For plain text, set the format to 'lines'"
+                f"{file}, line {number}: expected LDA-C's 'n id:count id:count ...' in whole "
+                f"numbers, not {line!r:.60}. For plain text, set the format to 'lines'"
             )
-        n_pairs, *fields = map(int, ZERO_FRACTION.sub("", line).replace(":", " ").split())
-        ids = fields[::2]
-        if n_pairs != len(ids):
-            raise ValueError(f"{place}: promises {n_pairs} words but lists {len(ids)}")
-        if max(ids, default=-1) >= limit:
-            raise ValueError(
-                f"{place}: word id {max(ids)} is out of range; ids run from 0 to {limit - 1}"
-            )
-        words.extend(ids)
-        counts.extend(fields[1::2])
-        starts.append(len(words))
-        if len(words) + len(starts) >= size:
+        numbers.append(number)
+        texts.append(line)
+        sizes.append(n_pairs := line.count(":"))
+        if (size := size - n_pairs - 1) <= 0:
             break
-    n_words = max(words, default=-1) + 1 if vocabulary is None else limit
-    matrix = sparse.csr_array(
-        (np.array(counts), np.array(words), np.array(starts)), shape=(len(starts) - 1, n_words)
-    )
-    return Corpus(tokens_from_matrix(matrix, vocabulary), width_known=vocabulary is not None)
+    starts = starts_of(sizes)
+    text = ZERO_FRACTION.sub("", " ".join(texts)).replace(":", " ")
+    fields, heads = np.fromstring(text, np.int64, sep=" "), 2 * starts[:-1] + np.arange(len(sizes))
+    words, counts = np.delete(fields, heads).reshape(-1, 2).T
+    for d in np.flatnonzero(fields[heads] != sizes)[:1]:
+        raise ValueError(
+            f"{file}, line {numbers[d]}: promises {fields[heads[d]]} words but lists {sizes[d]}"
+        )
+    for entry in np.flatnonzero(words >= limit)[:1]:
+        place = f"{file}, line {numbers[starts.searchsorted(entry, 'right') - 1]}"
+        raise ValueError(
+            f"{place}: word id {words[entry]} is out of range; ids run from 0 to {limit - 1}"
+        )
+    n_words = int(words.max(initial=-1)) + 1 if vocabulary is None else limit
+    tokens = tokens_from_rows(Rows(starts, words, counts), n_words, vocabulary, as_weights=False)
+    return Corpus(tokens, width_known=vocabulary is not None)

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from posixpath import splitext
 from typing import Any, TextIO
 
 
@@ -14,14 +15,14 @@ def unzipped(file: Path) -> Path:
     return file.with_suffix("") if file.suffix.lower() == ".gz" else file
 
 
-def suffix_of(file: Path) -> str:
-    return unzipped(file).suffix.lower()
+def suffix_of(name: str) -> str:
+    return splitext(name.lower().removesuffix(".gz"))[1].rstrip(".")
 
 
 @contextmanager
 def opened(file: Path, zipped: bool | None = None) -> Iterator[Any]:
     """By default the name says whether it is gzipped."""
-    zipped = unzipped(file) != file if zipped is None else zipped
+    zipped = file.name.lower().endswith(".gz") if zipped is None else zipped
     try:
         with gzip.open(file) if zipped else file.open("rb") as content:
             yield content

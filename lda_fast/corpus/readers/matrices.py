@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import scipy
-from scipy import sparse
 
 from lda_fast._base.errors import UNREADABLE
 from lda_fast._base.memory import require_memory
@@ -53,7 +52,7 @@ def _read_npz(file: Path) -> Any:
             members = zipfile.ZipFile(content).infolist()
             require_memory(sum(member.file_size for member in members), "The matrix")
             content.seek(0)
-            return sparse.load_npz(content)
+            return scipy.sparse.load_npz(content)
         except UNREADABLE as error:
             raise ValueError(f"{file} is not a sparse matrix from scipy.sparse.save_npz") from error
 
