@@ -295,7 +295,7 @@ MALLET = {
     "train": [
         f"{IMPORT} --output docs",
         "train-topics --input docs --num-topics {k} --num-iterations {n} --random-seed 1 "
-        "--optimize-interval 10 --inferencer-filename i --evaluator-filename e",
+        "--inferencer-filename i --evaluator-filename e",
     ],
     "infer": [
         f"{IMPORT} --use-pipe-from docs --output new",

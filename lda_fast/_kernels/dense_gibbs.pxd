@@ -135,6 +135,7 @@ cdef inline void sample_slice(
     cdef Draw draws[MOST_IN_FLIGHT]
     cdef count_t* doc_rows[2][MOST_IN_FLIGHT]  # of this batch and the next, in turns
     cdef int32_t* word_rows[2][MOST_IN_FLIGHT]
+    cdef const uint64_t* ahead
     cdef count_t** doc
     cdef int32_t** word
     cdef count_t** next_doc = doc_rows[0]
@@ -153,9 +154,10 @@ cdef inline void sample_slice(
     for batch in range(n_batches):
         doc, next_doc = doc_rows[batch & 1], doc_rows[~batch & 1]
         word, next_word = word_rows[batch & 1], word_rows[~batch & 1]
+        ahead = tokens + n * (batch + 1 < n_batches)  # what follows may be another thread's
         for i in range(n):
-            next_doc[i] = doc_topic + field_of(tokens[n + i], docs) * width
-            next_word[i] = word_topic + field_of(tokens[n + i], words) * width
+            next_doc[i] = doc_topic + field_of(ahead[i], docs) * width
+            next_word[i] = word_topic + field_of(ahead[i], words) * width
         for i in range(n):
             k = topic_of(tokens[i])
             count_token(doc[i], word[i], totals, k, -1)

@@ -40,7 +40,7 @@ from lda_fast._kernels.runs cimport (
     shared_in,
     total_smoothing,
 )
-from lda_fast._kernels.tokens cimport Field, field_of, topic_of, with_topic
+from lda_fast._kernels.tokens cimport Field, field_of, ids_at, set_topic, topic_of, with_topic
 from lda_fast._kernels.topic_lists cimport (
     Row,
     Span,
@@ -75,8 +75,8 @@ cdef inline void take_token(Shared* shared, Run* run, Flight* flight) noexcept n
     cdef const Side* minor = &shared.minor
     cdef Py_ssize_t major = field_of(run.token[0], shared.major.field)
     cpu_prefetch(run.token + 32)
-    cpu_prefetch(minor.lists.spans + field_of(run.token[3], minor.field))
-    prefetch_row(row_at(minor.lists, field_of(run.token[1], minor.field)))
+    cpu_prefetch(minor.lists.spans + field_of(ids_at(run.token + 3), minor.field))
+    prefetch_row(row_at(minor.lists, field_of(ids_at(run.token + 1), minor.field)))
     if major != run.major:
         close_run(shared, run)
         open_run(shared, run, major)
@@ -126,7 +126,7 @@ cdef inline void write_topics(
     cdef float target
     while True:
         token = with_topic(run.token[0], flight.topic)
-        run.token[0] = token
+        set_topic(run.token, flight.topic)
         run.token += 1
         if run.token == run.end or run.token[0] != token:
             return

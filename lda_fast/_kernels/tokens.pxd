@@ -1,6 +1,6 @@
 # A token in 64 bits: its document, then its word's row, then 16 bits of topic.
 
-from libc.stdint cimport uint16_t, uint64_t
+from libc.stdint cimport uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 
@@ -43,3 +43,12 @@ cdef inline uint64_t with_topic(uint64_t token, uint64_t topic) noexcept nogil:
 cdef inline void set_topic(uint64_t* token, uint16_t topic) noexcept nogil:
     """Write only the low 16 bits. cpu.h makes sure that they come first in memory."""
     memcpy(token, &topic, 2)
+
+
+cdef inline uint64_t ids_at(const uint64_t* token) noexcept nogil:
+    """The token without its topic, which another thread may be writing."""
+    cdef uint16_t low
+    cdef uint32_t high
+    memcpy(&low, <const char*>token + 2, 2)
+    memcpy(&high, <const char*>token + 4, 4)
+    return <uint64_t>high << 32 | <uint64_t>low << TOPIC_BITS

@@ -2,7 +2,8 @@
 #
 # A row has room for whole lanes. Past its length the counts are zero and the topics are stale
 # but valid, so that a row can be read sixteen entries at a time. There is always one entry to
-# spare, the last row is followed by an empty one, and the arrays go on for OVERRUN entries more.
+# spare, the last row is followed by an empty one, and each group of the grid by OVERRUN entries
+# that no thread writes.
 # (by_word.pxd has lists of the same form for a while, in which zero counts stay.)
 
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint64_t

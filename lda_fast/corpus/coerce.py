@@ -52,8 +52,8 @@ def as_corpus(data: Documents, tokenizer: Tokenizer | None = None) -> Corpus:
     if _are_counts(documents):
         return Corpus.from_matrix(documents, ids=ids)
     corpus = Corpus.from_tokens(documents, ids=ids)
-    n_phrases = sum(" " in word for word in corpus.vocabulary or ())
-    if n_phrases > corpus.n_words / 2 and corpus.doc_lengths.max() == 1:
+    one_each = corpus.doc_lengths.max(initial=0) == 1
+    if one_each and sum(" " in word for word in corpus.vocabulary or ()) > corpus.n_words / 2:
         raise ValueError(
             "each document is a list that holds one whole text. Pass the texts themselves, "
             "or use Corpus.from_tokens if they really are single words"

@@ -162,7 +162,10 @@ def function_name(function: SplitFunction) -> str:
 
 
 def without_words(tokens: Tokens, stop_words: frozenset[str]) -> Tokens:
-    return tokens.keeping(np.array([w not in stop_words for w in tokens.vocabulary or ()], bool))
+    stopped = map(stop_words.__contains__, tokens.vocabulary or ())
+    return tokens.keeping(
+        ~np.fromiter(stopped, bool) if stop_words else np.ones(tokens.n_words, bool)
+    )
 
 
 def _strings(texts: Iterable[Any], kind: str) -> Iterator[str]:

@@ -72,14 +72,15 @@ class Tokens:
                 place = f"document {d}, token {len(words) - starts[-1]}"
                 raise ValueError(f"{place} is not a string ({error})") from error
             starts.append(len(words))
-        for word, w in ids.items():
-            if not isinstance(word, str):
-                position = words.index(w)
+        vocabulary = tuple(ids)
+        if set(map(type, vocabulary)) - {str}:
+            for word in (word for word in vocabulary if not isinstance(word, str)):
+                position = words.index(ids[word])
                 d = int(np.searchsorted(starts, position, side="right")) - 1
                 place = f"document {d}, token {position - starts[d]}"
                 hint = ". Pass (word, count) pairs as a count matrix" * isinstance(word, tuple)
                 raise ValueError(f"{place} is {word!r:.40}, not a string{hint}")
-        vocabulary = tuple(map(str, ids))
+            vocabulary = tuple(map(str, vocabulary))
         return cls(np.array(words, np.int32), np.array(starts, np.int64), len(ids), vocabulary)
 
     @classmethod
@@ -226,6 +227,5 @@ def alphabetical(
 ) -> tuple[NDArray[np.int64], tuple[str, ...]]:
     """Each word's id among the kept words, or -1; and those words."""
     order = sorted(np.flatnonzero(kept).tolist(), key=vocabulary.__getitem__)
-    return places_among(np.array(order, np.intp), len(vocabulary)), tuple(
-        vocabulary[w] for w in order
-    )
+    words = tuple(map(vocabulary.__getitem__, order))
+    return places_among(np.array(order, np.intp), len(vocabulary)), words

@@ -121,8 +121,8 @@ class GibbsEngine:
         self._words: DenseTable | ListTable
         self._sampler: kernels.GridSampler
         if plan.sparse:
-            self._docs = ListTable(doc_lengths, n_topics)
-            self._words = ListTable(row_counts, n_topics)
+            self._docs = ListTable(doc_lengths, n_topics, self._grid.group_docs)
+            self._words = ListTable(row_counts, n_topics, self._grid.group_rows)
             self._sampler = kernels.SparseSampler(
                 doc_topic=self._docs.lists,
                 word_topic=self._words.lists,
@@ -163,7 +163,7 @@ class GibbsEngine:
         return Counts(self._docs.counts(), self.word_counts())
 
     def word_counts(self) -> Table:
-        return self._words.counts()[self._grid.word_rows]
+        return self._words.counts_of(self._grid.word_rows)
 
     def snapshot(self) -> Snapshot:
         return {**self._list_orders(), "topics": self._grid.topics()}

@@ -95,6 +95,7 @@ class Grid:
         places = (self.word_rows, groups, self.word_rows if by_word else groups)
         if group_docs is None:
             group_docs = group_documents(corpus.doc_starts, n_groups, self._n_tokens)
+        self.group_docs = group_docs
         self.tokens = kernels.TokenGrid(
             words=corpus.words,
             doc_starts=corpus.doc_starts,

@@ -45,6 +45,9 @@ class DenseTable:
     def counts(self) -> NDArray[Any]:
         return self.cells[:, : self._n_topics]
 
+    def counts_of(self, rows: NDArray[np.int64]) -> NDArray[Any]:
+        return self.cells.take(rows, axis=0)[:, : self._n_topics]
+
     def histogram(self, workers: Workers) -> Histogram:
         def tally(first: int, last: int, small: NDArray[np.int64], large: NDArray[np.int64]) -> int:
             return kernels.tally_table(self.cells[first:last], small, large)
@@ -57,9 +60,13 @@ class ListTable:
 
     BYTES_PER_ENTRY = 6
 
-    def __init__(self, totals: NDArray[np.int64], n_topics: int) -> None:
+    def __init__(
+        self, totals: NDArray[np.int64], n_topics: int, group_starts: NDArray[np.int64]
+    ) -> None:
         self._totals, self._n_topics = totals, n_topics
-        starts = starts_of(self.room(totals, n_topics))
+        room = self.room(totals, n_topics)
+        room[group_starts[group_starts > 0] - 1] += kernels.OVERRUN
+        starts = starts_of(room)
         self._spans = np.stack([starts, np.zeros_like(starts)], axis=1)
         self._topics = aligned_zeros((int(starts[-1]) + kernels.OVERRUN,), np.uint16)
         self._counts = aligned_zeros(self._topics.shape, np.int32)
@@ -88,6 +95,9 @@ class ListTable:
         return listed_counts(
             self._spans[:-1, 1], self._topics[used], self._counts[used], self._n_topics
         )
+
+    def counts_of(self, rows: NDArray[np.int64]) -> "scipy.sparse.csr_array[np.int32]":
+        return self.counts()[rows]
 
     def histogram(self, workers: Workers) -> Histogram:
         def tally(first: int, last: int, small: NDArray[np.int64], large: NDArray[np.int64]) -> int:
