@@ -12,14 +12,14 @@ from distributed import Client
 
 
 @contextmanager
-def cluster_of(n_workers, **options):
-    options |= {
+def cluster_of(n_workers, **more):
+    options = {
         "threads_per_worker": 1,
         "host": "127.0.0.1",
         "dashboard_address": "127.0.0.1:0",
         "worker_dashboard_address": "127.0.0.1:0",
         "scheduler_kwargs": {"dashboard": False},
-    }
+    } | more
     with Client(n_workers=n_workers, set_as_default=False, silence_logs=60, **options) as client:
         yield client
 

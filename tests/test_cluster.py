@@ -336,8 +336,9 @@ def test_a_worker_that_is_gone_before_it_gets_its_share(client, monkeypatch):
     assert not answers
 
 
+@pytest.mark.parametrize("sampler", ["gibbs", "polya_urn"])
 def test_workers_may_be_threads_of_this_process(sampler):
-    with cluster_of(2, processes=False) as client:
+    with cluster_of(2, processes=False, protocol="tcp://") as client:
         model = fixed(20, method=sampler, n_iter=2, client=client).fit(on_the_grid())
     assert_same_fit(model, fixed(20, method=sampler, n_iter=2).fit(on_the_grid()))
 
