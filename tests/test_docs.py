@@ -2,7 +2,9 @@
 
 import doctest
 import re
+import shlex
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from matplotlib import pyplot
@@ -12,10 +14,14 @@ import lda_fast.corpus.corpus
 import lda_fast.corpus.stop_words
 import lda_fast.corpus.stream
 import lda_fast.estimator.lda
-from helpers import python
+from helpers import python, write
 from lda_fast.cli.demo import scipy_docstrings
 
 ROOT = Path(__file__).parents[1]
+
+
+def examples(page, language="python"):
+    return "\n".join(re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / page).read_text("utf-8")))
 
 
 @pytest.fixture
@@ -34,11 +40,17 @@ def documents(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("page", "check"),
     [
-        ("README.md", "proportions.shape[1] == LDA.load('model.lda').n_topics == 20"),
+        ("README.md", "proportions.shape == (1, 20) and Path('reviews.html').exists()"),
+        ("docs/tutorial.md", "'filter' in best and Path('scipy.html').exists()"),
+        ("docs/choosing.md", "model.n_iter_ == 10"),
         ("docs/guide.md", "proportions.shape[1] == LDA.load('model.lda').n_topics == 20"),
         ("docs/input.md", "proportions.shape == (len(texts), 20)"),
         ("docs/results.md", "len(table) == len(texts) and Path('trends.pdf').exists()"),
-        ("docs/drop-ins.md", "len(model.alpha_) == 10 and Path('ours.gz').exists()"),
+        (
+            "docs/drop-ins.md",
+            "Path('ours.gz').exists() and lda.LDA is lda_fast.compat.lda.LDA"
+            " and len(FastLDA().train_model(dataset)['topics']) == 20",
+        ),
         ("docs/evaluation.md", "low.shape == (30, 20)"),
         (
             "docs/priors.md",
@@ -47,38 +59,58 @@ def documents(tmp_path, monkeypatch):
         ),
     ],
 )
-def test_the_examples_run(documents, page, check):
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
-    exec("\n".join(examples), names := {"texts": documents, "Path": Path})
+def test_the_examples_run(documents, page, check, monkeypatch):
+    monkeypatch.setattr("lda.LDA", None)  # so that it is put back
+    dataset = SimpleNamespace(get_corpus=lambda: list(map(str.split, documents[:30])))
+    exec(examples(page), names := {"texts": documents, "dataset": dataset, "Path": Path})
     assert eval(check, names)
 
 
 def test_the_examples_on_scaling_run(documents):
-    examples = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/scaling.md").read_text("utf-8"), re.DOTALL
+    script = (
+        f"from lda_fast import read; texts = read('new.csv').texts\n{examples('docs/scaling.md')}"
     )
-    script = "\n".join(["from lda_fast import read", "texts = read('new.csv').texts", *examples])
-    script += "print(proportions.shape); client.close()"
-    output = python("-c", script).stdout
+    output = python("-c", script + "print(proportions.shape); client.close()").stdout
     assert output.splitlines()[-1] == str((len(documents), 20))
 
 
-def test_the_commands_in_the_readme_run(documents):
-    lines = (ROOT / "README.md").read_text("utf-8").replace("\\\n", "").splitlines()
-    for line in lines:
-        if line.startswith("lda-fast "):
-            python("-m", "lda_fast", *line.split()[1:])
-    written = {"k.png", "reviews.html", "proportions.csv", "new-proportions.csv"}
+@pytest.mark.parametrize(
+    ("page", "written"),
+    [
+        ("README.md", {"k.png", "reviews.html", "proportions.csv", "new-proportions.csv"}),
+        ("docs/drop-ins.md", {"state.gz", "keys.txt", "docs.txt"}),
+        ("docs/scaling.md", {"m.lda"}),
+    ],
+)
+def test_the_commands_run(documents, page, written, request):
+    for d, text in enumerate(documents[:20]):
+        write(Path(), f"texts/{d}.txt", text)
+    write(Path(), "parts/0.csv", "text\ncats and dogs\n")
+    for line in examples(page, "sh").replace("\\\n", "").splitlines():
+        if "tcp://head:8786" in line:
+            address = request.getfixturevalue("client").scheduler.address
+            line = line.replace("tcp://head:8786", address) + " --iterations 3"
+        if line.startswith("lda-fast"):
+            program, *arguments = shlex.split(line)
+            module = "lda_fast.cli" + ".mallet" * program.endswith("mallet")
+            python("-c", f"from {module} import main; main()", *arguments)
     assert written <= {path.name for path in Path().iterdir()}
 
 
-def test_the_settings_in_the_page_on_methods_exist():
-    [example] = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/choosing.md").read_text("utf-8"), re.DOTALL
-    )
-    names = {"texts": scipy_docstrings()[0][::8]}
-    exec(example, names)
-    assert names["model"].n_iter_ == 10
+def test_the_api_reference_is_up_to_date():
+    built = python(ROOT / "docs/make_api.py", PYTHONUTF8="1").stdout
+    assert built == (ROOT / "docs/api.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name
+)
+def test_every_link_leads_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        assert (target := page.parent / name if name else page).exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,6 @@ from helpers import assert_rows_are_distributions, assert_same_fit, fixed, pytho
 from lda_fast import CVB0, LDA, Corpus, Gibbs, LDAWarning, ModelFileError, PartialGibbs, read
 from lda_fast._base.threads import Workers
 from lda_fast.cli.mallet import main as mallet
-from lda_fast.compat.gensim import LdaMallet
 from lda_fast.compat.mallet import read_state
 from lda_fast.engines import Job, Start
 from lda_fast.model import archive
@@ -103,7 +102,8 @@ def test_mallets_alpha_is_a_sum_going_in_and_one_for_each_topic_coming_out(tmp_p
     assert b"#alpha : " + b"0.5 " * 10 + b"\n" in gzip.decompress(Path("state").read_bytes())
     assert read_state("state").alpha_.tolist() == [0.5] * 10
     words = {0: "cats", 1: "dogs"}
-    wrapper = LdaMallet(None, [[(0, 2), (1, 1)]], 10, alpha=5, id2word=words, iterations=5)
+    gensim = pytest.importorskip("lda_fast.compat.gensim", exc_type=ImportError)
+    wrapper = gensim.LdaMallet(None, [[(0, 2), (1, 1)]], 10, alpha=5, id2word=words, iterations=5)
     assert list(wrapper.alpha) == [0.5] * 10
 
 

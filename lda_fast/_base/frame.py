@@ -73,6 +73,7 @@ class Frame:
 
     @property
     def columns(self) -> list[str]:
+        """Their names."""
         return list(self._columns)
 
     def __len__(self) -> int:
@@ -103,13 +104,15 @@ class Frame:
         return Frame(columns)
 
     def to_dict(self) -> dict[str, list[Any]]:
+        """A list for each column."""
         return {name: values.tolist() for name, values in self._columns.items()}
 
     def to_records(self) -> list[dict[str, Any]]:
+        """A dict for each row."""
         return [dict(zip(self._columns, row, strict=True)) for row in self._rows()]
 
     def to_pandas(self) -> Any:
-        """Whole numbers with gaps stay objects, since floats would round a long id."""
+        """A data frame. Whole numbers with gaps stay objects, since floats would round a long id."""
         pandas = import_module("pandas")
         columns = {
             name: pandas.Series(values, copy=False) for name, values in self._columns.items()
@@ -120,6 +123,7 @@ class Frame:
         return pandas.DataFrame(columns)
 
     def to_polars(self) -> Any:
+        """A Polars data frame."""
         columns = {k: v.tolist() if v.dtype == object else v for k, v in self._columns.items()}
         return import_module("polars").DataFrame(columns, strict=False)
 

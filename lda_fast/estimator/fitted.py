@@ -153,6 +153,7 @@ class Fitted:
 
     @property
     def seed_(self) -> int:
+        """The `random_state` that repeats the fit."""
         return self._model.settings.seed
 
     @property
