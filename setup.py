@@ -20,8 +20,10 @@ STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
 # kernels count on inlining to turn their arguments into constants.
 ALWAYS_INLINE = "inline __attribute__((always_inline))"
 AVX2 = ["-mavx2", "-mbmi", "-mbmi2"]
+# With sanitizers, so much inlining would take many minutes to compile.
+OPTIMIZE = ["-O2"] if CHECKED else ["-O3", f"-DCYTHON_INLINE={ALWAYS_INLINE}"]
 GCC_FLAGS = {
-    "all": ["-O3", "-g0", "-ffp-contract=off", "-fno-wrapv", f"-DCYTHON_INLINE={ALWAYS_INLINE}"],
+    "all": [*OPTIMIZE, "-g0", "-ffp-contract=off", "-fno-wrapv"],
     "avx2": AVX2,
     "avx512": [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"],
 }

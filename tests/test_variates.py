@@ -80,7 +80,7 @@ def test_alias(seed, n, spread, zeros):
     weights[rng.integers(n)] = 1
     room, draws = np.empty((2, n), np.uint64), np.empty(100_000, np.int64)
     kernels.alias_draws(weights, room, draws, seed)
-    shares = weights / weights.sum(dtype=float)
+    shares = weights.astype(float) / weights.sum(dtype=float)
     assert (weights[draws] > 0).all()
     cells = np.arange(n) * min(n, 50) // n
     observed = np.bincount(cells[draws], minlength=cells[-1] + 1)

@@ -143,8 +143,8 @@ class Inferred(interfaces.TransformedCorpus):
             yield from super().__iter__()
             return
         for bags in batches_of(self.corpus, max(CELLS_PER_BATCH // model.num_topics, 1)):
-            gamma = model.inference(bags)[0]
-            for row in gamma / gamma.cumsum(axis=1)[:, -1:]:  # gensim adds one after another
+            for gamma in model.inference(bags)[0]:
+                row = gamma / sum(gamma)  # which rounds as gensim's does
                 topics = (row >= max(model.minimum_probability, LEAST_PROBABILITY)).nonzero()[0]
                 yield list(zip(topics.tolist(), row[topics], strict=True))
 
