@@ -25,7 +25,7 @@ from bench.operations import OPERATIONS, Operation
 from bench.shapes import SHAPES, Case, draw
 from bench.tables import print_header, print_row
 
-CASES = "small:17 small:2000 lines:2 lines:250 books:2000 vocabulary:17 cells:250"
+CASES = "small:17 lines:2 lines:250 books:2000 vocabulary:17 cells:250"
 TOKENS_PER_DOCUMENT = 20  # what a document costs a peer, beyond its tokens
 ENOUGH_SECONDS, MOST_REPEATS = 0.5, 50
 

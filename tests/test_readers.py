@@ -204,3 +204,12 @@ def test_a_stray_file_of_counts_does_not_stand_for_a_folder_of_texts(tmp_path):
         write(tmp_path, f"pets/{d}.txt", "cats")
     with pytest.warns(LDAWarning, match="Skipped"):
         assert len(read(tmp_path)) == 11
+
+
+def test_ldac_in_several_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr("lda_fast.corpus.readers.ldac.PIECE", 2)
+    path = write(tmp_path, "a.ldac", "1 0:2\n0\n2 3:1 1:1\n1 1:1\n")
+    expected = [[2, 0, 0, 0], [0, 0, 0, 0], [0, 1, 0, 1], [0, 1, 0, 0]]
+    assert read(path).to_matrix().toarray().tolist() == expected
+    with pytest.raises(ValueError, match="line 3: promises 2 words but lists 1"):
+        read(write(tmp_path, "a.ldac", "1 0:2\n\n2 3:1\n"))

@@ -19,7 +19,7 @@ def small_pieces():
     """So that a small corpus has many pieces and parts, and more than one group of them."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(intake, "PIECE", 3_000)
-        patch.setattr("lda_fast.corpus.readers.PIECE", 500)
+        patch.setattr("lda_fast.corpus.readers.ldac.PIECE", 500)
         patch.setattr(stream, "MOST_STRETCHES", 12)
         patch.setattr(feed, "LEAST_STREAM_PART", 3_000)
         yield

@@ -117,7 +117,7 @@ def _of_top_words(
     return {
         "count": counts,
         "prob": counts / totals[:, None],
-        "cumulative": counts.cumsum(axis=1) / totals[:, None],
+        "cumulative": (counts / totals[:, None]).cumsum(axis=1),
         "docs": n_docs,
         "word-length": used * np.array([list(map(len, words_of(ids, vocabulary))) for ids in top]),
         "coherence": worst_pairs,

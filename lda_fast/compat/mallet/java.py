@@ -2,6 +2,7 @@
 
 import math
 import re
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -64,7 +65,8 @@ def short(value: float) -> str:
 
 
 def fixed(value: float, decimals: int = 4) -> str:
-    """As String.format, which rounds a half away from zero."""
+    """As String.format, which takes the shortest digits and rounds a half away from zero."""
     if not math.isfinite(value):
         return "NaN" if math.isnan(value) else "Infinity"
-    return f"{value * (1 + 1e-14):.{decimals}f}"
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{Decimal(str(value)):.{decimals}f}"

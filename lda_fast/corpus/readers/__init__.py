@@ -1,6 +1,5 @@
 """`read`: choose the reader for a file, a folder or a data frame."""
 
-import math
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,7 +7,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal, overload
 
-from lda_fast._base.arrays import PIECE
 from lda_fast._base.files import PathLike
 from lda_fast._base.frame import objects
 from lda_fast.corpus.coerce import as_corpus, is_anndata
@@ -175,15 +173,15 @@ class Source:
 
     def counts(self, stream: bool) -> Corpus | Stream:
         if self._format == "AnnData":
-            blocks = iter([as_corpus(self._data)])
+            corpus = as_corpus(self._data)
         else:
             file, encoding = self._data, self._encoding
             words = read_vocabulary(file, self._vocabulary, encoding)
             if self._format == "ldac":
-                blocks = ldac.read_ldac(file, words, encoding, PIECE if stream else math.inf)
-            else:
-                blocks = iter([matrices.read_matrix(file, self._format, words, encoding)])
-        return Stream(blocks) if stream else list(blocks).pop()
+                blocks = ldac.read_ldac(file, words, encoding)
+                return Stream(blocks) if stream else ldac.joined(blocks)
+            corpus = matrices.read_matrix(file, self._format, words, encoding)
+        return Stream([corpus]) if stream else corpus
 
     def records(self) -> Records:
         return self._table.records() if self._table else Records(texts=objects(self.texts()))

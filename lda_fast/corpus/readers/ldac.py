@@ -1,16 +1,17 @@
 """LDA-C: a line per document, `n id:count id:count ...`, with n pairs and ids from 0."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from lda_fast._base.arrays import starts_of
+from lda_fast._base.arrays import PIECE, starts_of
 from lda_fast.corpus.corpus import Corpus
 from lda_fast.corpus.matrix import Rows, tokens_from_rows
 from lda_fast.corpus.readers.lines import read_lines
-from lda_fast.corpus.tokens import MOST_PER_ROW
+from lda_fast.corpus.tokens import MOST_PER_ROW, Tokens
 
 # gensim writes whole counts as 2.0.
 LINE = re.compile(r"\s*+\d{1,18}+(?:\s++\d{1,18}+:\d{1,18}+(?:\.0*+)?+)*+\s*+", re.ASCII)
@@ -23,20 +24,26 @@ def looks_like_ldac(first_lines: list[str]) -> bool:
     )
 
 
-def read_ldac(
-    file: Path, vocabulary: tuple[str, ...] | None, encoding: str, block_size: float
-) -> Iterator[Corpus]:
-    """The documents, in blocks of about `block_size` pairs. There is always at least one block."""
+def read_ldac(file: Path, vocabulary: tuple[str, ...] | None, encoding: str) -> Iterator[Corpus]:
+    """The documents, in blocks. There is always at least one."""
     lines = enumerate(read_lines(file, encoding), 1)
-    yield _read_block(file, lines, vocabulary, block_size)
-    while len(block := _read_block(file, lines, vocabulary, block_size)):
+    yield _read_block(file, lines, vocabulary)
+    while len(block := _read_block(file, lines, vocabulary)):
         yield block
 
 
+def joined(blocks: Iterable[Corpus]) -> Corpus:
+    parts = [block.tokens for block in blocks]
+    tokens = Tokens.joined(parts, max(part.n_words for part in parts))
+    vocabulary = parts[0].vocabulary
+    return Corpus(replace(tokens, vocabulary=vocabulary), width_known=vocabulary is not None)
+
+
 def _read_block(
-    file: Path, lines: Iterator[tuple[int, str]], vocabulary: tuple[str, ...] | None, size: float
+    file: Path, lines: Iterator[tuple[int, str]], vocabulary: tuple[str, ...] | None
 ) -> Corpus:
     limit = MOST_PER_ROW if vocabulary is None else len(vocabulary)
+    room = PIECE
     numbers, texts, sizes = list[int](), list[str](), list[int]()
     for number, line in lines:
         if not line.strip():  # an empty document is written as 0
@@ -49,7 +56,7 @@ def _read_block(
         numbers.append(number)
         texts.append(line)
         sizes.append(n_pairs := line.count(":"))
-        if (size := size - n_pairs - 1) <= 0:
+        if (room := room - n_pairs - 1) <= 0:
             break
     starts = starts_of(sizes)
     text = ZERO_FRACTION.sub("", " ".join(texts)).replace(":", " ")
