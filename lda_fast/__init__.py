@@ -1,6 +1,6 @@
 """Fast LDA topic models, with the same result on any number of cores."""
 
-from lda_fast._base.errors import LDAWarning, ModelFileError, NotFittedError
+from lda_fast._base.errors import DeviceError, LDAWarning, ModelFileError, NotFittedError
 from lda_fast._base.frame import Frame
 from lda_fast._base.isa import ISA
 from lda_fast.corpus import Corpus, Stream, read, stop_list
@@ -21,6 +21,7 @@ __all__ = [
     "Choice",
     "Comparison",
     "Corpus",
+    "DeviceError",
     "Frame",
     "Gibbs",
     "LDAWarning",

@@ -1,8 +1,10 @@
+from functools import cache
+
 import matplotlib
 import pytest
 from hypothesis import settings
 
-from lda_fast import CVB0, SCVB0, SDM, SVB, VB, Gibbs, PartialGibbs, PolyaUrn
+from lda_fast import CVB0, LDA, SCVB0, SDM, SVB, VB, DeviceError, Gibbs, PartialGibbs, PolyaUrn
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -19,14 +21,43 @@ SAMPLERS = {
 VARIATIONAL = {method.name: method for method in (CVB0(), SDM(), SCVB0(), VB(), SVB())}
 
 
-@pytest.fixture(params=[*SAMPLERS, *VARIATIONAL])
-def method(request):
+ON_GPU = pytest.param("cuda", marks=pytest.mark.gpu)
+
+
+@cache
+def _why_no_gpu():
+    try:
+        LDA(1, device="cuda")
+    except (ModuleNotFoundError, DeviceError) as error:
+        return str(error)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and (reason := _why_no_gpu()):
+        pytest.skip(reason)
+
+
+def _engine(name, monkeypatch):
+    """The GPU's is a method and a device, which is then every new model's default."""
+    if name != "cuda":
+        return (SAMPLERS | VARIATIONAL)[name]
+    monkeypatch.setitem(LDA.__init__.__kwdefaults__, "device", "cuda")
+    return PartialGibbs()
+
+
+@pytest.fixture(params=[*SAMPLERS, *VARIATIONAL, ON_GPU])
+def method(request, monkeypatch):
     """Every engine. The contract tests run once for each."""
-    return (SAMPLERS | VARIATIONAL)[request.param]
+    return _engine(request.param, monkeypatch)
+
+
+@pytest.fixture(params=[*SAMPLERS, ON_GPU])
+def sampler(request, monkeypatch):
+    return _engine(request.param, monkeypatch)
 
 
 @pytest.fixture(params=SAMPLERS)
-def sampler(request):
+def cpu_sampler(request):
     return SAMPLERS[request.param]
 
 

@@ -36,8 +36,8 @@ def settings(**more):
     return {"n_topics": 20, "n_iter": 12, "random_state": 3, **more}
 
 
-def test_any_number_of_workers_gives_the_local_bits(any_client, sampler, tmp_path):
-    chosen = settings(method=sampler)
+def test_any_number_of_workers_gives_the_local_bits(any_client, cpu_sampler, tmp_path):
+    chosen = settings(method=cpu_sampler)
     local = LDA(**chosen).fit(on_the_grid())
     LDA(**chosen, client=any_client).fit(on_the_grid()).save(tmp_path / "cluster")
     local.save(tmp_path / "local")
@@ -47,24 +47,24 @@ def test_any_number_of_workers_gives_the_local_bits(any_client, sampler, tmp_pat
 
 
 def test_a_start_from_a_sample_does_not_depend_on_workers_or_partitions(
-    trio, client, sampler, monkeypatch
+    trio, client, cpu_sampler, monkeypatch
 ):
     monkeypatch.setattr(beginning, "SAMPLE", 80_000)
-    chosen = settings(method=sampler, n_iter=2, n_topics=12)
+    chosen = settings(method=cpu_sampler, n_iter=2, n_topics=12)
     model = LDA(**chosen, client=trio).fit(chunked(on_the_grid()))
     assert_same_topics(model, LDA(**chosen, client=client).fit(chunked(on_the_grid(), 1100)))
     cold = LDA(**chosen, init="random").fit(on_the_grid())
     assert model.history_[-1]["log_likelihood"] > 0.85 * cold.history_[-1]["log_likelihood"]
 
 
-def test_every_worker_gets_a_share_and_none_gets_all(trio, sampler):
+def test_every_worker_gets_a_share_and_none_gets_all(trio, cpu_sampler):
     shares = []
 
     def look(_):
         held = trio.run(lambda dask_worker: [h.tokens for h in dask_worker.state.actors.values()])
         shares[:] = [len(tokens.words) for [tokens] in held.values()]
 
-    fixed(20, method=sampler, n_iter=1, client=trio).fit(chunked(on_the_grid()), callback=look)
+    fixed(20, method=cpu_sampler, n_iter=1, client=trio).fit(chunked(on_the_grid()), callback=look)
     assert sum(shares) == on_the_grid().sum()
     assert max(shares) < 0.55 * sum(shares)
 
@@ -101,11 +101,11 @@ def uneven():
 
 @pytest.mark.filterwarnings("ignore:.* documents have no words")
 @pytest.mark.parametrize("counts", [np.array([[1]]), np.array([[2, 1], [0, 0], [1, 3]]), uneven()])
-def test_corpora_that_hardly_divide(trio, sampler, counts):
-    local = fixed(3, method=sampler, n_iter=3).fit(counts)
-    assert_same_fit(fixed(3, method=sampler, n_iter=3, client=trio).fit(counts), local)
+def test_corpora_that_hardly_divide(trio, cpu_sampler, counts):
+    local = fixed(3, method=cpu_sampler, n_iter=3).fit(counts)
+    assert_same_fit(fixed(3, method=cpu_sampler, n_iter=3, client=trio).fit(counts), local)
     on_workers = dask.array.from_array(counts, chunks=(len(counts) // 4 + 1, 100))
-    assert_same_topics(fixed(3, method=sampler, n_iter=3, client=trio).fit(on_workers), local)
+    assert_same_topics(fixed(3, method=cpu_sampler, n_iter=3, client=trio).fit(on_workers), local)
 
 
 @pytest.mark.parametrize(
@@ -218,8 +218,8 @@ def test_fits_can_share_one_thread_workers(client):
             assert_same_fit(model, fit(seed))
 
 
-def test_checkpoints_pass_between_a_cluster_and_one_machine(client, sampler, tmp_path):
-    chosen, path, counts = settings(method=sampler), tmp_path / "run", on_the_grid()
+def test_checkpoints_pass_between_a_cluster_and_one_machine(client, cpu_sampler, tmp_path):
+    chosen, path, counts = settings(method=cpu_sampler), tmp_path / "run", on_the_grid()
     saving = {"checkpoint": path, "checkpoint_every": 4, "callback": lambda s: s.iteration == 9}
     for first, then in ((client, None), (None, client)):
         LDA(**chosen, client=first).fit(counts, **saving)
@@ -230,11 +230,11 @@ def test_checkpoints_pass_between_a_cluster_and_one_machine(client, sampler, tmp
 
 
 def test_a_checkpoint_of_a_cluster_corpus_resumes_on_other_workers(
-    client, trio, sampler, tmp_path, monkeypatch
+    client, trio, cpu_sampler, tmp_path, monkeypatch
 ):
     for module in (shelf, crew):
         monkeypatch.setattr(module, "STRETCH", 30_001)
-    chosen, path, counts = settings(method=sampler), tmp_path / "run", chunked(on_the_grid())
+    chosen, path, counts = settings(method=cpu_sampler), tmp_path / "run", chunked(on_the_grid())
     LDA(**chosen, client=client).fit(
         counts, checkpoint=path, checkpoint_every=4, callback=lambda s: s.iteration == 9
     )
@@ -337,10 +337,10 @@ def test_a_worker_that_is_gone_before_it_gets_its_share(client, monkeypatch):
 
 
 @pytest.mark.parametrize("sampler", ["gibbs", "polya_urn"])
-def test_workers_may_be_threads_of_this_process(sampler):
+def test_workers_may_be_threads_of_this_process(cpu_sampler):
     with cluster_of(2, processes=False, protocol="tcp://") as client:
-        model = fixed(20, method=sampler, n_iter=2, client=client).fit(on_the_grid())
-    assert_same_fit(model, fixed(20, method=sampler, n_iter=2).fit(on_the_grid()))
+        model = fixed(20, method=cpu_sampler, n_iter=2, client=client).fit(on_the_grid())
+    assert_same_fit(model, fixed(20, method=cpu_sampler, n_iter=2).fit(on_the_grid()))
 
 
 def test_a_worker_of_another_version_is_refused(client):

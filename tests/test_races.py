@@ -15,8 +15,8 @@ def test_passes(method):
     assert_same_fit(*fits(method=method, n_iter=2, init="random", priors="fixed"))
 
 
-def test_passes_with_seed_words(sampler):
-    assert_same_fit(*fits(method=sampler, n_iter=1, init="random", seed_words={"first": ["7"]}))
+def test_passes_with_seed_words(cpu_sampler):
+    assert_same_fit(*fits(method=cpu_sampler, n_iter=1, init="random", seed_words={"first": ["7"]}))
 
 
 def test_a_warm_start():

@@ -36,6 +36,10 @@ class ModelFileError(ValueError):
     """A file is not a whole lda_fast model that this version can read."""
 
 
+class DeviceError(RuntimeError):
+    """`device="cuda"` was asked for, but no GPU can be used."""
+
+
 class LDAWarning(UserWarning):
     """The result is valid, but something in the data deserves a look."""
 

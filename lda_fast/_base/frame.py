@@ -112,7 +112,7 @@ class Frame:
         return [dict(zip(self._columns, row, strict=True)) for row in self._rows()]
 
     def to_pandas(self) -> Any:
-        """A data frame. Whole numbers with gaps stay objects, since floats would round a long id."""
+        """A data frame. Whole numbers with gaps stay objects, as floats would round a long id."""
         pandas = import_module("pandas")
         columns = {
             name: pandas.Series(values, copy=False) for name, values in self._columns.items()

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import click
 
-from lda_fast import __version__
+from lda_fast import DeviceError, __version__
 from lda_fast.cli.demo import demo
 from lda_fast.cli.results import documents, evaluate, infer, prevalence, report, topics
 from lda_fast.cli.train import choose, train
@@ -52,7 +52,7 @@ def run(program: click.Command, name: str, arguments: Sequence[str] | None) -> N
             _fail("interrupted", INTERRUPTED)
         except OSError as error:
             _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
-        except (ValueError, MemoryError, ModuleNotFoundError) as error:
+        except (ValueError, MemoryError, ModuleNotFoundError, DeviceError) as error:
             _fail(str(error) or "out of memory", 1)
 
 

@@ -16,6 +16,7 @@ from lda_fast.corpus.readers.lines import read_lines
 from lda_fast.corpus.text import function_name
 from lda_fast.engines import METHODS
 from lda_fast.evaluation.prevalence import PERIOD_CHOICES
+from lda_fast.model.record import DEVICES
 from lda_fast.priors import LEARNERS
 
 if TYPE_CHECKING:
@@ -69,6 +70,9 @@ model_argument = click.argument("model_file", metavar="MODEL", type=PATH)
 input_argument = click.argument("source", metavar="INPUT", type=PATH)
 words_option = option("--words", "n_words", type=POSITIVE, default=10, help="Words for each topic.")
 jobs_option = option("--jobs", "n_jobs", type=POSITIVE, help="Threads.  [default: all cores]")
+device_option = option(
+    "--device", type=click.Choice(DEVICES), help="cuda is a GPU.  [default: cpu]"
+)
 json_option = option("--json", "as_json", is_flag=True, help="Write the results as JSON.")
 table_options = together(
     option("--output", type=PATH, help="Write the table to this file, as CSV or JSON."), json_option
@@ -116,7 +120,7 @@ fit_options = together(
         "--method",
         type=click.Choice(list(METHODS)),
         metavar="NAME",
-        help=", ".join(METHODS) + ".  [default: gibbs]",
+        help=", ".join(METHODS) + ".  [default: gibbs, or partial_gibbs on a GPU]",
     ),
     option("--alpha", type=float, help="Per topic.  [default: min(0.1, 10 / topics)]"),
     option("--beta", type=float, help="Per word.  [default: 0.01]"),
@@ -127,6 +131,7 @@ fit_options = together(
         help=", ".join(LEARNERS) + ".  [default: optimize]",
     ),
     jobs_option,
+    device_option,
 )
 
 READING = ("text_column", "id_column", "format", "encoding", "header", "sheet", "vocabulary")
@@ -180,7 +185,8 @@ class Input:
     def with_model(self, path: Path) -> tuple[LDA, Any]:
         """The model, and the documents as it reads them; None if there is no INPUT."""
         model = LDA.load(path, tokenizer=self.function)
-        model.n_jobs = self.rest.get("n_jobs")
+        model.n_jobs, model.device = self.rest.get("n_jobs"), self.rest.get("device", "cpu")
+        model._on_gpu(model.device)  # before the documents are read
         return model, model.read(*self._sources, **self._reading) if self._sources else None
 
     def _stop_words(self, name: str) -> frozenset[str] | list[str]:

@@ -61,6 +61,7 @@ def topics(model_file: Path, output: Path | None, as_json: bool, **ranking: Any)
 @model_and_input
 @shared.table_options
 @input_options
+@shared.device_option
 def infer(
     model_file: Path, source: Path, output: Path | None, as_json: bool, **options: Any
 ) -> None:

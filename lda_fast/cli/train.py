@@ -73,6 +73,8 @@ def train(
         raise click.UsageError(f"got {len(sources)} INPUTs, but only --scheduler takes several")
     if stream and scheduler:
         raise click.UsageError("give --stream or --scheduler, not both")
+    if options["device"] == "cuda" and (stream or scheduler):
+        raise click.UsageError("--device cuda takes neither --stream nor --scheduler")
     if spread and proportions:
         raise ValueError("the workers keep no ids for --proportions; use infer on each file")
     given = Input(options, *(chain.from_iterable(map(matching, sources)) if spread else sources))
@@ -103,7 +105,7 @@ def train(
     saving: dict[str, Any] = {"checkpoint": checkpoint, "checkpoint_every": checkpoint_every}
     if checkpoint and checkpoint.exists():
         resumed = _checkpoint_for(checkpoint, model, corpus, given)
-        model = resumed.resume(corpus, n_iter=model.n_iter, **saving)
+        model = resumed.resume(corpus, n_iter=model.n_iter, device=model.device, **saving)
     else:
         model.fit(corpus, **saving)
     model.save(output)

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from lda_fast._base.arrays import pieces, places_among, starts_of, take_rows
+from lda_fast._base.arrays import places_among, starts_of, take_rows
 from lda_fast._base.shelf import Shelf
 from lda_fast._base.threads import SMALL_JOB, Workers
 from lda_fast.cluster.client import submit, threads_here, wait_for_workers
@@ -18,12 +17,12 @@ from lda_fast.cluster.layout import in_order
 from lda_fast.corpus import Corpus
 from lda_fast.corpus.tokens import Tokens
 from lda_fast.engines import FIRST_TOPICS, SHELVED, Job, Snapshot, Start
+from lda_fast.engines.sample_start import counts_by_sample, sample_of
 from lda_fast.engines.sampling import Costs, first_topics
 
 SAMPLE = 40_000_000  # tokens that one worker takes for a warm or seeded start
 BYTES_PER_SAMPLED = 20
 WARM_TOPICS = 1000  # with more, a warm start costs too much and is left out
-GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # its multiples spread evenly, whatever the corpus's period
 
 
 @dataclass(frozen=True)
@@ -92,10 +91,7 @@ def without_corpus(job: Job) -> Job:
 
 
 def _sample(share: float, first_doc: int, first_token: int, piece: Tokens) -> Tokens:
-    if share == 1:
-        return piece
-    turns = np.arange(first_doc, first_doc + len(piece), dtype=np.uint64) * GOLDEN
-    return piece.select(np.flatnonzero(turns < share * 2.0**64))
+    return sample_of(piece, share, first_doc)
 
 
 def _from_sample(
@@ -103,25 +99,13 @@ def _from_sample(
 ) -> "NDArray[np.uint16] | scipy.sparse.csr_array[np.float32] | None":
     """If the sample is everything, its first topics as in a local fit; else only their counts."""
     tokens = Tokens.joined(parts, parts[0].n_words)
-    if (share := len(tokens.words) / n_tokens) == 0:
-        return None
-    if share < 1 and job.seeds is not None and job.priors.extra is not None:
-        extra = (job.priors.extra - job.seeds).maximum(0) + share * job.seeds
-        job = replace(job, priors=replace(job.priors, extra=extra), seeds=share * job.seeds)
-    job = replace(job, corpus=(corpus := Corpus(tokens)))
     with Workers(threads_here(n_jobs), SMALL_JOB) as workers:
-        topics = first_topics(
-            job, corpus, workers, Start(), replace(costs, sweep=share * costs.sweep)
-        )
-    if topics is None:
-        return None
-    if share == 1:
-        return to_sampler_order(topics, tokens.doc_starts, by_length)
-    shape = (tokens.n_words, job.n_topics)
-    counts: Any = scipy.sparse.csr_array(shape, dtype=np.float32)
-    for words, drawn in zip(pieces(tokens.words), pieces(topics), strict=True):
-        counts += scipy.sparse.csr_array((np.ones(len(words), np.float32), (words, drawn)), shape)
-    return scipy.sparse.csr_array(counts / np.float32(share))
+        if (share := len(tokens.words) / n_tokens) < 1:
+            nanoseconds = costs.warm_sweeps * (share * costs.sweep)
+            return counts_by_sample(job, tokens, n_tokens, workers, nanoseconds)
+        corpus = Corpus(tokens)
+        topics = first_topics(replace(job, corpus=corpus), corpus, workers, Start(), costs)
+    return None if topics is None else to_sampler_order(topics, tokens.doc_starts, by_length)
 
 
 def to_sampler_order(

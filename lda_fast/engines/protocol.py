@@ -1,5 +1,6 @@
 """What the training loop asks of a method."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
@@ -22,9 +23,24 @@ SHELVED = "shelved/"
 FIRST_TOPICS = "first_topics"
 
 
+class Distant(ABC):
+    """A table that is costly to bring into this process's memory, and so is summed where it is."""
+
+    @abstractmethod
+    def added_to(self, total: "Distant | Table | None") -> "Distant":
+        """As float32, and in place if `total` is such a sum."""
+
+    @abstractmethod
+    def fetched(self) -> Table: ...
+
+
 class Counts(NamedTuple):
-    doc_topic: "Table | None"  # None unless the corpus is in this process's memory
-    word_topic: Table
+    doc_topic: "Table | Distant | None"  # None unless the corpus is in this process's memory
+    word_topic: "Table | Distant"
+
+    def fetched(self) -> tuple[Any, Any]:
+        docs, words = (table.fetched() if isinstance(table, Distant) else table for table in self)
+        return docs, words
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,7 @@ def warm_topics(
         f"A start for {job.n_topics:,} topics",
         "init='random' needs none",
     )
-    priors = _exploring(job, feed.total, feed.n_words)
+    priors = exploring(job, feed.total, feed.n_words)
     rules = Rules(
         "leave_one_out", "per_word", doc_passes, batches_per_pass=BATCHES_PER_PASS, decay=DECAY
     )
@@ -101,7 +101,7 @@ def topics_by_counts(
     require_memory(
         8 * tokens.n_words * padded(job.n_topics), f"A start for {job.n_topics:,} topics"
     )
-    priors = _exploring(job, float(counts.sum(dtype=np.float64)), tokens.n_words)
+    priors = exploring(job, float(counts.sum(dtype=np.float64)), tokens.n_words)
     topics, driver = np.empty(len(tokens.words), np.uint16), None
     for first, last in row_ranges(tokens.doc_starts, 8 * PIECE):
         block = Corpus(tokens.select(np.arange(first, last)))
@@ -117,6 +117,6 @@ def topics_by_counts(
     return topics
 
 
-def _exploring(job: Job, total: float, n_words: int) -> Priors:
+def exploring(job: Job, total: float, n_words: int) -> Priors:
     beta = max(BETA_SHARE * total / (n_words * job.n_topics), 1e-6)
     return Priors(np.full(job.n_topics, ALPHA_SUM / job.n_topics), beta, job.priors.extra)

@@ -24,6 +24,7 @@ class PackedPrior:
             self.slots[steered] = 1 + np.arange(len(steered))
             extras = aligned_zeros((1 + len(steered), width), np.float32)
             np.add.at(extras, (self.slots[rows[cells.row]], cells.col), cells.data)
+        self.extras = extras
         self.kernel = kernels.PackedPrior(self.betas, self.slots, extras, self.sums)
         self._beta: object = None
         self.follow(first)

@@ -22,12 +22,16 @@ if TYPE_CHECKING:
     from distributed import Client
 
 
+def default_method(device: object) -> str:
+    return "partial_gibbs" if device == "cuda" else "gibbs"
+
+
 class Arguments(Fitted):
     def __init__(
         self,
         n_topics: int,
         *,
-        method: str | Method = "gibbs",
+        method: str | Method | None = None,
         n_iter: int | None = None,
         alpha: ArrayLike | None = None,
         beta: ArrayLike = 0.01,
@@ -38,11 +42,12 @@ class Arguments(Fitted):
         exact: bool = False,
         n_jobs: int | None = None,
         client: "Client | None" = None,
+        device: str = "cpu",
         random_state: int | None = None,
         progress: bool | None = None,
     ) -> None:
         self.n_topics = n_topics
-        self.method = method
+        self.method = default_method(device) if method is None else method
         self.n_iter = n_iter
         self.alpha = alpha
         self.beta = beta
@@ -53,6 +58,7 @@ class Arguments(Fitted):
         self.exact = exact
         self.n_jobs = n_jobs
         self.client = client
+        self.device = device
         self.random_state = random_state
         self.progress = progress
         self._fitted = None
@@ -62,17 +68,18 @@ class Arguments(Fitted):
         arguments = [repr(self.n_topics)]
         for name, parameter in list(inspect.signature(Arguments).parameters.items())[1:]:
             value = reprlib.repr(getattr(self, name))
-            if value != reprlib.repr(parameter.default):
+            default = default_method(self.device) if name == "method" else parameter.default
+            if value != reprlib.repr(default):
                 arguments.append(f"{name}={value}")
         return f"{type(self).__name__}({', '.join(arguments)})"
 
     @classmethod
     def _holding(cls, model: Model) -> Self:
         settings, alpha = model.settings, model.settings.start.alpha
-        default_method = settings.method == type(settings.method)()
+        plain = settings.method == type(settings.method)()
         estimator = cls(
             settings.n_topics,
-            method=settings.method.name if default_method else settings.method,
+            method=settings.method.name if plain else settings.method,
             n_iter=None if settings.until_converged else settings.n_iter,
             alpha=float(alpha[0]) if np.ptp(alpha) == 0 else alpha.copy(),
             beta=copy.copy(settings.start.as_given()),
@@ -81,6 +88,7 @@ class Arguments(Fitted):
             init="auto" if settings.warm else "random",
             average=settings.average,
             exact=settings.exact,
+            device="cpu",  # wherever it was fitted, it works on any machine
             random_state=settings.seed,
         )
         estimator._fitted = model
@@ -104,7 +112,7 @@ class Arguments(Fitted):
         seed_words: Any = self.seed_words
         alpha = min(0.1, 10 / n_topics) if self.alpha is None else self.alpha
         seed = secrets.randbits(32) if self.random_state is None else self.random_state
-        return Settings(
+        settings = Settings(
             n_topics=n_topics,
             method=method,
             n_iter=0 if self.n_iter is None else self.n_iter,  # else the method will choose
@@ -116,4 +124,7 @@ class Arguments(Fitted):
             exact=self.exact,
             seed=seed,
             seed_words=seed_words,
+            device=self.device,
         )
+        self._on_gpu(self.device)
+        return settings

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_fast._base.arrays import is_sparse
-from lda_fast._base.errors import NotFittedError
+from lda_fast._base.errors import NotFittedError, check_choice
 from lda_fast._base.threads import count_threads
 from lda_fast.corpus import (
     Corpus,
@@ -26,6 +26,7 @@ from lda_fast.evaluation import Reading
 from lda_fast.evaluation.ranking import ranked_ids
 from lda_fast.model import Inference, Model
 from lda_fast.model.description import describe
+from lda_fast.model.record import DEVICES
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -40,6 +41,7 @@ class Fitted:
 
     n_jobs: int | None
     client: "Client | None"
+    device: str
     _fitted: Model | None
     _training: Corpus | None = None  # in this process only: never saved or pickled
 
@@ -49,6 +51,7 @@ class Fitted:
         Rows sum to 1. A row depends only on the words of its own document. For documents that
         are on a cluster the result is a Dask array.
         """
+        on_gpu = self._on_gpu(self.device)
         if client := self._client_holding(data):
             from lda_fast.cluster import transform_on_cluster
 
@@ -59,6 +62,10 @@ class Fitted:
         if is_sparse(data):  # whose counts need not be spelled out as tokens
             data = Corpus(tokens_from_matrix(data, None, as_weights=True))
         corpus = self.to_corpus(data)
+        if on_gpu:
+            from lda_fast.gpu import transform_on_gpu
+
+            return transform_on_gpu(self._inference, corpus, self._n_threads)
         if self.client and isinstance(corpus, Corpus) and corpus.n_tokens >= LEAST_FOR_CLUSTER:
             from lda_fast.cluster import has_workers, transform_in_memory
 
@@ -175,9 +182,23 @@ class Fitted:
         self._fitted, self._training = model, training if isinstance(training, Corpus) else None
         return self
 
+    def _on_gpu(self, device: str) -> bool:
+        """A GPU that is asked for must be there."""
+        check_choice("device", device, DEVICES)
+        if device == "cpu":
+            return False
+        if self.client is not None:
+            raise ValueError("device='cuda' is one card in this machine, so it takes no client")
+        from lda_fast.gpu import check_card
+
+        check_card()
+        return True
+
     def _client_holding(self, data: Documents) -> "Client | None":
         """The client, if the documents are for its workers to read and keep."""
         if hasattr(type(data), "on_cluster"):
+            if self.device != "cpu":
+                raise ValueError("device='cuda' needs documents that are on this machine")
             return data.client
         if self.client is None:
             return None

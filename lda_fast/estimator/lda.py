@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from lda_fast._base.errors import check_integer
 from lda_fast._base.files import PathLike
 from lda_fast.corpus import Corpus, Documents, Stream, Training
-from lda_fast.engines import Method, Start, Starter
+from lda_fast.engines import Start, Starter
 from lda_fast.estimator.fitted import documents_of
 from lda_fast.estimator.scores import Scores
 from lda_fast.estimator.storage import Storage
@@ -64,8 +64,8 @@ class LDA(Storage, Scores, Tables):
         From 1 to 65,535.
     method : "gibbs", "partial_gibbs", "polya_urn", "cvb0", "sdm", "scvb0", "vb" or "svb"
         Or one of their settings, such as `Gibbs`, `PolyaUrn` or `SDM`. The first three are the
-        samplers. The default finds the best topics soonest. Use "cvb0" for weights such as TF-IDF,
-        and "sdm" for a `Stream`.
+        samplers. The default, "gibbs", finds the best topics soonest. Use "cvb0" for weights such
+        as TF-IDF, and "sdm" for a `Stream`.
     n_iter : int, optional
         Passes over the corpus. By default the method chooses by the corpus and `n_topics`, and
         "cvb0" and "vb" stop once they have converged.
@@ -96,6 +96,9 @@ class LDA(Storage, Scores, Tables):
     client : dask.distributed.Client, optional
         Run a sampler and `transform` on its workers, with the same result. `n_jobs` is then for
         each worker, and by default its own number of threads. The client is not saved or copied.
+    device : "cpu" or "cuda"
+        "cuda" fits on an NVIDIA GPU, by "partial_gibbs", and runs large batches of `transform`
+        there. A fitted model that is loaded or copied has "cpu".
     random_state : int, optional
         If None, a seed is drawn and recorded in `seed_`.
     progress : bool, optional
@@ -164,15 +167,17 @@ class LDA(Storage, Scores, Tables):
         data: Documents,
         *,
         n_iter: int | None = None,
+        device: str | None = None,
         callback: Callback | None = None,
         checkpoint: PathLike | None = None,
         checkpoint_every: int = DEFAULT_CHECKPOINT_EVERY,
     ) -> Self:
         """Go on training on the same documents, with the same settings, as if never stopped.
 
-        `n_iter` is the new total number of passes; by default, the one first asked for. The
-        other arguments are those of `fit`. Only a checkpoint holds the whole state of CVB0, or of
-        a fit to a `ClusterCorpus`, so such a fit that has finished first repeats its passes.
+        `n_iter` is the new total number of passes; by default, the one first asked for. A fit that
+        ran on a GPU goes on there, unless `device` is "cpu". The other arguments are those of
+        `fit`. Only a checkpoint holds the whole state of CVB0, or of a fit to a `ClusterCorpus`,
+        so such a fit that has finished first repeats its passes.
         """
         model = self._model
         settings = model.settings
@@ -183,6 +188,10 @@ class LDA(Storage, Scores, Tables):
         if n_iter is not None:
             n_iter = check_integer("n_iter, the total,", n_iter, model.iteration)
             settings = dataclasses.replace(settings, n_iter=n_iter, until_converged=False)
+        if device is None:
+            device = settings.device if self.device == "cpu" else self.device
+        settings = dataclasses.replace(settings, device=device)
+        self._on_gpu(device)
         observers = self._observers(callback, checkpoint, checkpoint_every)
         source, corpus = self._to_resume(data)
         if corpus.fingerprint != model.fingerprint:
@@ -192,6 +201,7 @@ class LDA(Storage, Scores, Tables):
             )
         self._hold(self._train(corpus, settings, model, observers), source)
         self.n_iter = None if settings.until_converged else settings.n_iter
+        self.device = device
         return self
 
     def fit_transform(self, data: Documents, **options: Any) -> NDArray[np.float64]:
@@ -256,14 +266,18 @@ class LDA(Storage, Scores, Tables):
     ) -> Model:
         done = start.iteration if isinstance(start, Model) else 0
         with (
-            self._starter(corpus, settings.method) as starter,
+            self._starter(corpus, settings) as starter,
             progress_bar(self.progress, done, settings.n_iter) as bar,
         ):
             return train(corpus, settings, starter, start, self._n_threads, [bar, *observers])
 
-    def _starter(self, corpus: Training, method: Method) -> AbstractContextManager[Starter]:
+    def _starter(self, corpus: Training, settings: Settings) -> AbstractContextManager[Starter]:
+        if settings.device == "cuda":
+            from lda_fast.gpu import starting_on_gpu
+
+            return starting_on_gpu()
         if (client := self._client_holding(corpus) or self.client) is None:
-            return nullcontext(method.start)
+            return nullcontext(settings.method.start)
         from lda_fast.cluster import starting_on
 
-        return starting_on(client, method, self.n_jobs)
+        return starting_on(client, settings.method, self.n_jobs)

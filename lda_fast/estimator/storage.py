@@ -61,12 +61,14 @@ class Storage(Arguments):
         } | {"client": None}
         if self._fitted:
             save_model(self._fitted, file := io.BytesIO())
+            state["device"] = "cpu"  # as from a file, so that it works on any machine
             state["_fitted"] = file.getvalue()
             state["_function"] = self._fitted.tokenizer and self._fitted.tokenizer.function
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"seed_words": None, "client": None} | state)  # which came later
+        later = {"seed_words": None, "client": None, "device": "cpu"}  # than the first release
+        vars(self).update(later | state)
         if state["_fitted"]:
             model = load_model(io.BytesIO(state["_fitted"]), "The pickled model")
             self._fitted = _splitting_by(model, vars(self).pop("_function", None))

@@ -43,6 +43,7 @@ def save_model(model: Model, file: BinaryIO) -> None:
             "seed": settings.seed,
             "weight_scale": settings.weight_scale,
             "seed_words": settings.seed_words,
+            "device": settings.device,
         },
         **_priors_meta(model.priors),
         "iteration": model.iteration,
@@ -93,6 +94,8 @@ def _migrated(meta: dict[str, Any], version: int) -> dict[str, Any]:
     if version < 4 and meta["tokenizer"]:
         new = {"too_common": [], "phrases": [], "text_columns": [], "edition": 1}
         meta["tokenizer"] = new | dict.fromkeys(["pattern", "function_name"]) | meta["tokenizer"]
+    if version < 5:
+        meta["settings"]["device"] = "cpu"
     return meta
 
 
@@ -112,6 +115,7 @@ def _model_from(meta: dict[str, Any], arrays: Arrays) -> Model:
         seed=given["seed"],
         weight_scale=given["weight_scale"],
         seed_words=given["seed_words"],
+        device=given["device"],
     )
     vocabulary, tokenizer, seen = meta["vocabulary"], meta["tokenizer"], meta["tokens_seen"]
     has_docs, sampled = "doc_topic/counts" in arrays, STATE + "topics" in arrays

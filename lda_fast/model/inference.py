@@ -71,23 +71,27 @@ class Inference:
     """Holds nothing that changes, so several threads can share one."""
 
     def __init__(self, model: Model) -> None:
-        self._n_topics = n_topics = model.settings.n_topics
-        self._weight_scale = model.settings.weight_scale
-        counts, betas, totals = model.word_weights()
-        factors = aligned_zeros((2, padded(n_topics)), np.float32)
-        factors[:, :n_topics] = model.priors.alpha, 1 / totals
+        self.n_topics = n_topics = model.settings.n_topics
+        self.weight_scale = model.settings.weight_scale
+        self.counts, betas, totals = model.word_weights()
+        self.betas, counts = betas.astype(np.float32), self.counts
+        self.factors = aligned_zeros((2, padded(n_topics)), np.float32)
+        self.factors[:, :n_topics] = model.priors.alpha, 1 / totals
         if isinstance(counts, np.ndarray):
             starts = np.arange(model.n_words + 1, dtype=np.int64) * n_topics
             topics, weights = None, counts.ravel()
         else:
             starts = counts.indptr.astype(np.int64)
             topics, weights = counts.indices.astype(np.uint16), counts.data
-        self.kernel = kernels.FoldIn(starts, topics, weights, factors, betas.astype(np.float32))
+        self.kernel = kernels.FoldIn(starts, topics, weights, self.factors, self.betas)
+
+    def blank_result(self, n_docs: int) -> NDArray[np.float64]:
+        shape = (n_docs, self.n_topics)
+        require_memory(8 * shape[0] * shape[1], f"A result of shape {shape}")
+        return np.empty(shape)
 
     def transform(self, corpus: Corpus | Stream, n_threads: int) -> NDArray[np.float64]:
-        shape = (len(corpus), self._n_topics)
-        require_memory(8 * shape[0] * shape[1], f"A result of shape {shape}")
-        result = np.empty(shape)
+        result = self.blank_result(len(corpus))
 
         def fill(batch: Batch) -> None:
             result[batch.docs] = self.proportions(batch)
@@ -102,7 +106,7 @@ class Inference:
             pairs = part.block.tokens.pairs_of(part.first, part.last)
             return task(Batch(part.docs, *pairs, part.cancelled))
 
-        return map_parts(run, corpus, padded(self._n_topics), n_threads)
+        return map_parts(run, corpus, padded(self.n_topics), n_threads)
 
     def proportions(self, batch: Batch) -> NDArray[np.float64]:
         return self._infer(batch, None)
@@ -114,12 +118,12 @@ class Inference:
 
     def _infer(self, batch: Batch, topics: NDArray[np.uint16] | None) -> NDArray[np.float64]:
         room = int((batch.starts[1:] - batch.starts[:-1]).max()) + 1
-        shape = (kernels.WORK_ROWS + 2 * room, padded(self._n_topics))
+        shape = (kernels.WORK_ROWS + 2 * room, padded(self.n_topics))
         require_memory(4 * shape[0] * shape[1], f"A document of {room - 1:,} different words")
-        result = np.empty((len(batch.starts) - 1, self._n_topics))
+        result = np.empty((len(batch.starts) - 1, self.n_topics))
         scratch, norms = aligned_zeros(shape, np.float32), np.empty(room, np.float32)
         self.kernel.infer(
-            *batch.for_kernel(self._weight_scale), scratch, norms, result, topics, batch.cancelled
+            *batch.for_kernel(self.weight_scale), scratch, norms, result, topics, batch.cancelled
         )
         return result
 

@@ -22,10 +22,11 @@ from lda_fast._base.memory import require_memory
 from lda_fast.corpus import Tokenizer
 from lda_fast.corpus.lexicon import Numbering
 from lda_fast.corpus.tokens import words_of
-from lda_fast.engines import Method, Snapshot, Table
+from lda_fast.engines import Method, PartialGibbs, Snapshot, Table
 from lda_fast.priors import LEARNERS, Learner, Priors
 
 MOST_TOPICS = 65_535
+DEVICES = ("cpu", "cuda")
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Settings:
     seed: int
     weight_scale: float = 1.0  # the counts and priors of a fit are for weights this much larger
     seed_words: dict[str, list[str]] | None = None  # for the first topics, by their names
+    device: str = "cpu"
 
     def __post_init__(self) -> None:
         # Stored as plain integers, since NumPy's own do not go into JSON.
@@ -57,6 +59,11 @@ class Settings:
         check_choice("priors", self.priors, LEARNERS)
         for name in ("until_converged", "warm", "average", "exact"):
             check_choice(name, getattr(self, name), (True, False))
+        check_choice("device", self.device, DEVICES)
+        if self.device == "cuda" and not isinstance(self.method, PartialGibbs):
+            raise ValueError(
+                f"device='cuda' runs only method='partial_gibbs', not {self.method.name!r}"
+            )
         learner = self.learner
         if learner and (learner.draws or learner.by_word) and not self.method.samples:
             raise ValueError(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lda_fast.engines import Counts
+from lda_fast.engines import Counts, Distant
 
 LATE_SHARE = 0.5
 # Neighbouring sweeps are much alike, so more samples than this cost time and add little.
@@ -18,19 +18,18 @@ def iterations_to_average(n_iter: int) -> range:
     return range(n_iter, n_iter - n_late, -math.ceil(n_late / MOST_SAMPLES))[::-1]
 
 
-def add_counts(total: Counts | None, counts: Counts) -> Counts:
+def add_counts(total: Counts | None, counts: tuple[Any, Any]) -> Counts:
     """Add to `total`, in place where it is dense, or start a new total."""
-    if total is None:
-        return Counts(
-            None if counts.doc_topic is None else counts.doc_topic.astype(np.float32),
-            counts.word_topic.astype(np.float32),
-        )
-    return Counts(*(_add(*tables) for tables in zip(total, counts, strict=True)))
+    return Counts(*map(_add, total or (None, None), counts))
 
 
 def _add(total: Any, table: Any) -> Any:
-    if total is None:
+    if table is None:
         return None
+    if isinstance(table, Distant):
+        return table.added_to(total)
+    if total is None:
+        return table.astype(np.float32)
     if isinstance(total, np.ndarray) and isinstance(table, np.ndarray):
         return np.add(total, table, out=total, dtype=np.float32)
     return total + table.astype(np.float32)

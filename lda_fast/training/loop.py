@@ -153,7 +153,7 @@ class Run:
 
     def capture(self) -> Model:
         """The model so far. The run can go on without changing it."""
-        counts = add_counts(None, self._total or self._engine.counts(self.priors))
+        counts = add_counts(None, (self._total or self._engine.counts(self.priors)).fetched())
         return self._model(counts, self._engine.snapshot())
 
     def finish(self) -> Model:
@@ -178,8 +178,9 @@ class Run:
 
     def _model(self, counts: Counts, state: Snapshot) -> Model:
         sampled = self.settings.method.samples  # and so most of the counts are zero
-        word_topic = scipy.sparse.csr_array(counts.word_topic) if sampled else counts.word_topic
-        doc_topic = () if counts.doc_topic is None else (counts.doc_topic,)
+        docs, words = counts.fetched()
+        word_topic = scipy.sparse.csr_array(words) if sampled else words
+        doc_topic = () if docs is None else (docs,)
         for table in (*doc_topic, word_topic):
             if not isinstance(table, np.ndarray):
                 table.sort_indices()
