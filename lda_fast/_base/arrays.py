@@ -24,7 +24,7 @@ def are_starts(starts: NDArray[Any], total: int) -> bool:
         and len(starts) > 0
         and starts[0] == 0
         and starts[-1] == total
-        and (starts[1:] >= starts[:-1]).all()
+        and not np.count_nonzero(starts[1:] < starts[:-1])
     )
 
 

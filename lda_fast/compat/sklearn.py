@@ -85,9 +85,9 @@ class LatentDirichletAllocation(decomposition.LatentDirichletAllocation):
         return self
 
     def transform(self, X: Any, *, normalize: bool = True) -> NDArray[Any]:
-        X = self._checked(X, "transform")
-        tokens = tokens_from_matrix(X, None, as_weights=True)
-        return infer(self._model(), tokens, normalize).astype(X.dtype, copy=False)
+        X = X if self._is_plain(X) else self._checked(X, "transform")
+        proportions = infer(self._model(), tokens_from_matrix(X, None, as_weights=True), normalize)
+        return proportions.astype(np.float32) if X.dtype == np.float32 else proportions
 
     def score(self, X: Any, y: object = None) -> float:
         """The log probability of a held-out token, times the number of tokens in X."""
@@ -100,6 +100,18 @@ class LatentDirichletAllocation(decomposition.LatentDirichletAllocation):
 
     def _perplexity(self, corpus: Corpus) -> float:
         return self._model().perplexity(corpus) if corpus.n_tokens else float(corpus.n_words)
+
+    def _is_plain(self, X: Any) -> bool:
+        """Whether X would pass `_checked`, which takes longer than one document's inference."""
+        return bool(
+            getattr(X, "format", None) == "csr"
+            and hasattr(self, "components_")
+            and not hasattr(self, "feature_names_in_")
+            and X.shape[1:] == self.components_.shape[1:]
+            and X.dtype.kind in "uif"
+            and X.nnz
+            and 0 <= X.data.min() <= X.data.max() < np.inf
+        )
 
     def _checked(self, X: Any, method: str, reset: bool = False) -> Any:
         if not reset:

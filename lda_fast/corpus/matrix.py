@@ -60,32 +60,44 @@ def tokens_from_rows(
     counts: Rows, n_words: int, names: tuple[str, ...] | None, as_weights: bool
 ) -> Tokens:
     ranges = row_ranges(counts.indptr) or [(0, 0)]
-    whole = all([_check_values(counts, *rows) for rows in ranges])  # noqa: C419 (check them all)
-    whole &= not as_weights
-    lengths = row_sums(counts.data, counts.indptr, np.float64)  # floats, so that none overflows
-    n_tokens = lengths.sum() if whole else counts.indptr[-1]
-    # Training needs 10 more bytes a token, so a corpus without room for them is of no use.
-    require_memory(14 * n_tokens, f"A corpus of {n_tokens:,.0f} tokens")
-    if lengths.max(initial=0) > MOST_PER_ROW:
-        raise ValueError(
-            f"row {lengths.argmax()} has {lengths.max():,.0f} tokens; the limit is {MOST_PER_ROW:,}"
-        )
-    if not whole:
-        parts = [_pairs(counts, *rows, np.float32) for rows in ranges]
-        sizes, words, weights = (np.concatenate(own) for own in zip(*parts, strict=True))
-        tokens = Tokens(words, starts_of(sizes), n_words, names, weights)
-        return (
-            tokens
-            if weights.min(initial=1) >= LEAST_WEIGHT
-            else tokens.where(weights >= LEAST_WEIGHT)
-        )
-
-    starts = starts_of(lengths.astype(np.int64))
+    values = [_checked_values(counts, *rows) for rows in ranges]
+    if as_weights or any(own.dtype.kind == "f" and (own != np.floor(own)).any() for own in values):
+        return _weighted(counts, ranges, n_words, names)
+    _require_room(sum(float(own.sum(dtype=np.float64)) for own in values))
+    starts = starts_of(_checked_lengths(counts).astype(np.int64))
     words = np.empty(starts[-1], np.int32)
     for first, last in ranges:
         _, own, repeats = _pairs(counts, first, last, np.intp)
         words[starts[first] : starts[last]] = own.repeat(repeats)
     return Tokens(words, starts, n_words, names)
+
+
+def _weighted(
+    counts: Rows, ranges: list[tuple[int, int]], n_words: int, names: tuple[str, ...] | None
+) -> Tokens:
+    _require_room(counts.indptr[-1])
+    if np.add.reduce(counts.data, dtype=np.float64) > MOST_PER_ROW:
+        _checked_lengths(counts)
+    parts = [_pairs(counts, *rows, np.float32) for rows in ranges]
+    sizes, words, weights = map(np.concatenate, zip(*parts, strict=True)) if parts[1:] else parts[0]
+    tokens = Tokens(words, starts_of(sizes), n_words, names, weights)
+    return (
+        tokens if weights.min(initial=1) >= LEAST_WEIGHT else tokens.where(weights >= LEAST_WEIGHT)
+    )
+
+
+def _require_room(n_tokens: float) -> None:
+    """Training needs 10 more bytes a token, so a corpus without room for them is of no use."""
+    require_memory(14 * n_tokens, f"A corpus of {n_tokens:,.0f} tokens")
+
+
+def _checked_lengths(counts: Rows) -> NDArray[np.float64]:
+    lengths = row_sums(counts.data, counts.indptr, np.float64)  # floats, so that none overflows
+    if lengths.max(initial=0) > MOST_PER_ROW:
+        raise ValueError(
+            f"row {lengths.argmax()} has {lengths.max():,.0f} tokens; the limit is {MOST_PER_ROW:,}"
+        )
+    return lengths
 
 
 def _pairs(counts: Rows, first: int, last: int, dtype: type) -> tuple[NDArray[Any], ...]:
@@ -175,16 +187,13 @@ def _sparse_rows(matrix: Any) -> Any:
     return scipy.sparse.csr_array((data, (entries.row, entries.col)), shape=matrix.shape)
 
 
-def _check_values(counts: Rows, first: int, last: int) -> bool:
-    """Returns whether the counts of these rows are all whole."""
+def _checked_values(counts: Rows, first: int, last: int) -> NDArray[Any]:
     values = counts.data[counts.indptr[first] : counts.indptr[last]]
-    real = values.dtype.kind == "f"
-    good = (values >= 0) & (values < np.inf) if real else values >= 0
-    if not good.all():
-        entry = counts.indptr[first] + good.argmin()
+    if not 0 <= values.min(initial=0) <= values.max(initial=0) < np.inf:
+        entry = counts.indptr[first] + ((values >= 0) & (values < np.inf)).argmin()
         row = np.searchsorted(counts.indptr, entry, side="right") - 1
         raise ValueError(
             f"row {row}, column {counts.indices[entry]} has the count {counts.data[entry]:g}, but "
             "counts must be finite and not negative"
         )
-    return not real or bool((values == np.floor(values)).all())
+    return values

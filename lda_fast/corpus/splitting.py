@@ -9,6 +9,7 @@ import re
 import secrets
 import string
 import unicodedata
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from html.entities import html5
@@ -17,7 +18,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_fast._base.arrays import starts_of
 from lda_fast._base.isa import kernels
 from lda_fast.corpus.tokens import Tokens
 
@@ -77,10 +77,16 @@ def cleaned(text: str) -> str:
 def spelled(chunks: Sequence[str], fillers: bool) -> Tokens:
     """The words of each chunk, and on request the numbers, letters and signs among them."""
     find = compiled(f"{WORD}|{FILLER}" if fillers else WORD).findall
-    return Tokens.from_strings(
-        [chunk] if len(chunk) > 1 and chunk.isascii() and chunk.isalpha() else find(chunk)
-        for chunk in chunks
-    )
+    words: list[str] = []
+    starts = array("q", [0])
+    for chunk in chunks:
+        if len(chunk) > 1 and chunk.isascii() and chunk.isalpha():
+            words.append(chunk)
+        else:
+            words += find(chunk)
+        starts.append(len(words))
+    flat = Tokens.from_strings([words])
+    return Tokens(flat.words, np.array(starts, np.int64), flat.n_words, flat.vocabulary)
 
 
 def is_word(token: str) -> bool:
@@ -99,13 +105,13 @@ def cut_clause(clause: str) -> list[str]:
 def chunked(texts: Iterable[str], fillers: bool) -> Tokens:
     """The chunks of cleaned texts. With `fillers`, each ASCII sign is one too."""
     table = _ChunkTable(fillers)
-    parts, lengths = [np.zeros(0, np.int32)], [np.zeros(0, np.int64)]
+    parts, starts = [np.zeros(0, np.int32)], [np.zeros(1, np.int64)]
     for batch in _batches(texts):
         ids = table.number(batch)
-        lengths.append(np.diff(np.flatnonzero(ids == 0), prepend=-1))
+        starts.append(starts[-1][-1] + 1 + (ids == 0).nonzero()[0])
         parts.append(ids)
     chunks = ("", *table.chunks()[len(END) + 1 :].decode(errors="surrogatepass").split(" ")[:-1])
-    return Tokens(np.concatenate(parts), starts_of(np.concatenate(lengths)), len(chunks), chunks)
+    return Tokens(np.concatenate(parts), np.concatenate(starts), len(chunks), chunks)
 
 
 def _batches(texts: Iterable[str]) -> Iterator[bytes]:
@@ -155,7 +161,7 @@ class _ChunkTable:
             if self._n_chunks == len(self._slots) // 2:
                 self._start(4 * len(self._slots), self.chunks())
             if len(self._store) < (room := self._starts[self._n_chunks] + 2 * (end - at)):
-                self._store = np.pad(self._store, (0, room))
+                self._store = np.concatenate([self._store, np.zeros(room, np.uint8)])
             table = (self._slots, self._key, self._store, self._starts, self._n_chunks)
             at, n_new, self._n_chunks = kernels.number_chunks(
                 text, at, self._classes, *table, ids[n_ids:]

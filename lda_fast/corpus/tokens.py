@@ -169,6 +169,9 @@ class Tokens:
         """Give word w the id new_ids[w], and drop its tokens where that is negative."""
         names = None if vocabulary is None else tuple(vocabulary)
         kept = new_ids >= 0
+        if np.count_nonzero(kept) == len(kept):
+            words = new_ids.astype(np.int32)[self.words]
+            return Tokens(words, self.doc_starts, n_words, names, self.weights)
         spellings = Tokens(new_ids[kept].astype(np.int32), starts_of(kept), n_words, names)
         if self.weights is None:
             return self.respelled(spellings)

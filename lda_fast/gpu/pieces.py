@@ -22,7 +22,8 @@ class Pieces(NamedTuple):
 def cut_documents(doc_starts: NDArray[np.int64]) -> Pieces:
     docs, lengths = by_falling_length(doc_starts), np.diff(doc_starts)
     longest = min(max(doc_starts[-1] // WARPS_WANTED, LEAST_LONG), MOST_WHOLE)
-    long_docs, whole, _ = np.split(docs, [np.sum(lengths > longest), np.count_nonzero(lengths)])
+    n_long = int(np.count_nonzero(lengths > longest))
+    long_docs, whole = docs[:n_long], docs[n_long : np.count_nonzero(lengths)]
 
     n_pieces = -(-lengths[long_docs] // PIECE_LENGTH)
     mixtures = np.repeat(np.arange(len(long_docs)), n_pieces)

@@ -16,6 +16,8 @@ from lda_fast.model.record import Model
 Result = TypeVar("Result")
 
 BATCH_CELLS = 1 << 22  # tokens times topics in one task
+FEW_CELLS = 1 << 18  # are done sooner than they are shared out
+NEVER_CANCELLED = np.zeros(1, np.int32)
 
 
 class Part(NamedTuple):
@@ -91,6 +93,10 @@ class Inference:
         return np.empty(shape)
 
     def transform(self, corpus: Corpus | Stream, n_threads: int) -> NDArray[np.float64]:
+        cells = (corpus.n_tokens + len(corpus)) * self.factors.shape[1]
+        if isinstance(corpus, Corpus) and 0 < cells < FEW_CELLS:
+            pairs = corpus.tokens.pairs_of(0, len(corpus))
+            return self.proportions(Batch(slice(None), *pairs, NEVER_CANCELLED))
         result = self.blank_result(len(corpus))
 
         def fill(batch: Batch) -> None:
