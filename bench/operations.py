@@ -43,7 +43,7 @@ def add(name: str, peer: str, calls, *arguments, **options) -> None:
 
 def run(*command, cwd=None) -> None:
     path = f"{peers.mallet_home() / 'bin'}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path}
+    environment = os.environ | {"PATH": path, "_JAVA_OPTIONS": "-Xmx8g"}  # MALLET asks for 1 GB
     subprocess.run(
         list(map(str, command)), cwd=cwd, env=environment, capture_output=True, check=True
     )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -50,10 +51,17 @@ def tokens_from_matrix(
     if n_words > MOST_PER_ROW:
         raise ValueError(f"the matrix has {n_words:,} columns; the limit is {MOST_PER_ROW:,}")
     names = None if vocabulary is None else check_vocabulary(vocabulary)
-    if names is not None and len(names) != n_words:
-        raise ValueError(f"the vocabulary has {len(names)} words but the matrix {n_words} columns")
     rows = Rows(counts.indptr, counts.indices, counts.data)
-    return tokens_from_rows(rows, n_words, names, as_weights)
+    return with_words(tokens_from_rows(rows, n_words, None, as_weights), names)
+
+
+def with_words(tokens: Tokens, names: tuple[str, ...] | None) -> Tokens:
+    """The names have been through `check_vocabulary`."""
+    if names is not None and len(names) != tokens.n_words:
+        raise ValueError(
+            f"the vocabulary has {len(names)} words but the matrix {tokens.n_words} columns"
+        )
+    return tokens if names is None else replace(tokens, vocabulary=names)
 
 
 def tokens_from_rows(

@@ -241,7 +241,17 @@ class Model:
 
     def top_ids(self, n_words: int) -> NDArray[np.int64]:
         """Each topic's most probable words, best first; of equals, the lowest id first."""
-        counts, betas, _ = self.word_weights()
+        if (best := self._best[0]).shape[1] < min(n_words, self.n_words):
+            best = self._best[0] = self._ranked(n_words)
+        return best[:, :n_words].copy()
+
+    @cached_property
+    def _best(self) -> list[NDArray[np.int64]]:
+        """The longest ranking so far: printing, scores and the report all ask for one."""
+        return [np.zeros((self.settings.n_topics, 0), np.int64)]
+
+    def _ranked(self, n_words: int) -> NDArray[np.int64]:
+        counts, betas = self.steered_counts, self.n_samples * self.priors.word_betas(self.n_words)
         if isinstance(counts, np.ndarray):
             return np.array([largest(column + betas, n_words) for column in counts.T])
         by_topic, by_prior, tops = counts.tocsc(), largest(betas, n_words), []

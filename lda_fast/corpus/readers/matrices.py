@@ -13,6 +13,7 @@ import scipy
 from lda_fast._base.errors import UNREADABLE
 from lda_fast._base.memory import require_memory
 from lda_fast.corpus.corpus import Corpus
+from lda_fast.corpus.matrix import tokens_from_matrix, with_words
 from lda_fast.corpus.readers.lines import opened, read_text
 
 BYTES_PER_BLOCK = 1 << 20
@@ -40,7 +41,7 @@ def read_matrix(
         if vocabulary is not None and counts.shape[0] == len(vocabulary) != counts.shape[-1]:
             counts = counts.T
         try:
-            return Corpus.from_matrix(counts, vocabulary)
+            return Corpus(with_words(tokens_from_matrix(counts, None), vocabulary))
         except ValueError as error:
             raise ValueError(f"{file}: {error}") from error
     except MemoryError as error:

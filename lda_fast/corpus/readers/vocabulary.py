@@ -4,7 +4,7 @@ from pathlib import Path
 
 from lda_fast._base.files import PathLike
 from lda_fast.corpus.matrix import check_vocabulary
-from lda_fast.corpus.readers.lines import read_lines, unzipped
+from lda_fast.corpus.readers.lines import read_text, unzipped
 
 
 def vocabulary_beside(data: Path) -> Path | None:
@@ -20,7 +20,7 @@ def read_vocabulary(data: Path, given: PathLike | None, encoding: str) -> tuple[
     file = vocabulary_beside(data) if given is None else Path(given)
     if file is None:
         return None
-    words = [line.strip() for line in read_lines(file, encoding)]
+    words = list(map(str.strip, read_text(file, encoding).split("\n")))
     while words and not words[-1]:
         words.pop()
     if "" in words:
