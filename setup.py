@@ -59,7 +59,8 @@ def sampler_for(isa: str) -> Extension:
         "auto_pickle": False,
     }
     folder = f"build/cython/{isa}{'-checked' * CHECKED}"
-    return cythonize([extension], build_dir=folder, compiler_directives=directives)[0]
+    # Cython does not notice a change to every .pxd that is cimported.
+    return cythonize([extension], build_dir=folder, compiler_directives=directives, force=True)[0]
 
 
 class BuildWithFlags(build_ext):

@@ -12,7 +12,7 @@
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
-from lda_fast._kernels.cpu cimport shared_load
+from lda_fast._kernels.cpu cimport cpu_prefetch, shared_load
 from lda_fast._kernels.lanes cimport (
     LANES,
     lanes,
@@ -34,6 +34,7 @@ from lda_fast._kernels.special cimport exp_digamma
 cdef enum:
     IN_FLIGHT = 4  # words that are weighed against the same counts, to hide latency
     SHORT_DOCUMENT = 16  # words; below it, those in flight could swap topics back and forth
+    CACHED_CELLS = 1 << 16  # words times topics; more do not stay in the second-level cache
     WORK_ROWS = 3 + IN_FLIGHT
     TOKENS_PER_CHANGE = 1000  # stop once a pass moves `expected` by less than one in this many
 
@@ -136,9 +137,9 @@ cdef inline void plain_pass(Work work, Document doc, bint keep_shares) noexcept 
 
 
 cdef inline void collapsed_step(
-    Work work, const float* counts, Py_ssize_t first, Py_ssize_t n
+    Work work, const float* counts, Py_ssize_t first, Py_ssize_t n, bint fetch
 ) noexcept nogil:
-    """Renew the shares of n words, and move `expected` by their change."""
+    """Renew the shares of n words, and move `expected` by their change. Fetch the next n."""
     cdef const float* factors = work.factors + first * work.width
     cdef float* shares = work.shares + first * work.width
     cdef lanes totals[IN_FLIGHT]
@@ -155,6 +156,8 @@ cdef inline void collapsed_step(
         expected, alpha = lanes_load(work.expected + k), lanes_load(work.alpha + k)
         for j in range(n):
             at = j * work.width + k
+            if fetch:
+                cpu_prefetch(factors + n * work.width + (b * n + j) * LANES)
             new = lanes_excess(expected, lanes_scale(lanes_load(shares + at), own[j]))
             new = lanes_mul(lanes_add(new, alpha), lanes_load(factors + at))
             lanes_store(work.weights + at, new)
@@ -167,6 +170,8 @@ cdef inline void collapsed_step(
         expected = lanes_load(work.expected + k)
         for j in range(n):
             at = j * work.width + k
+            if fetch:
+                cpu_prefetch(shares + n * work.width + (b * n + j) * LANES)
             new = lanes_scale(lanes_load(work.weights + at), scales[j])
             expected = lanes_add(
                 expected, lanes_scale(lanes_sub(new, lanes_load(shares + at)), gains[j])
@@ -177,10 +182,14 @@ cdef inline void collapsed_step(
 
 cdef inline void collapsed_pass(Work work, Document doc) noexcept nogil:
     cdef Py_ssize_t i, n_steps = doc.n_words // IN_FLIGHT if doc.n_words >= SHORT_DOCUMENT else 0
-    for i in range(n_steps):
-        collapsed_step(work, doc.counts, i * IN_FLIGHT, IN_FLIGHT)
+    if doc.n_words * work.width > CACHED_CELLS:
+        for i in range(n_steps):
+            collapsed_step(work, doc.counts, i * IN_FLIGHT, IN_FLIGHT, True)
+    else:
+        for i in range(n_steps):
+            collapsed_step(work, doc.counts, i * IN_FLIGHT, IN_FLIGHT, False)
     for i in range(n_steps * IN_FLIGHT, doc.n_words):
-        collapsed_step(work, doc.counts, i, 1)
+        collapsed_step(work, doc.counts, i, 1, False)
 
 
 cdef inline bint has_settled(Work work, Document doc) noexcept nogil:

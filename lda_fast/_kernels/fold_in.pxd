@@ -3,12 +3,14 @@
 from libc.math cimport log
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
 
+from lda_fast._kernels.cpu cimport cpu_prefetch
 from lda_fast._kernels.document cimport Document, Work, settle
 from lda_fast._kernels.random cimport next_below, stream_for
 
 
 cdef enum:
     MOST_PASSES = 100
+    FETCH_AHEAD = 12  # words
 
 
 cdef struct Topics:
@@ -45,8 +47,18 @@ cdef inline void infer(
     cdef Py_ssize_t i, k
     cdef double total = 0
     work.shares = work.factors + doc.n_words * work.width
-    for i in range(doc.n_words):
-        spread_word(model, doc.words[i], work.factors + i * work.width)
+    for i in range(doc.n_words + 2 * FETCH_AHEAD):
+        if i < doc.n_words:
+            cpu_prefetch(model.word_starts + doc.words[i])
+            cpu_prefetch(model.betas + doc.words[i])
+        k = i - FETCH_AHEAD
+        if 0 <= k < doc.n_words:
+            cpu_prefetch(model.weights + model.word_starts[doc.words[k]])
+            if model.topics:
+                cpu_prefetch(model.topics + model.word_starts[doc.words[k]])
+        k -= FETCH_AHEAD
+        if k >= 0:
+            spread_word(model, doc.words[k], work.factors + k * work.width)
     settle(work, doc, MOST_PASSES, False)
     for k in range(work.n_topics):
         proportions[k] = <double>work.expected[k] + work.alpha[k]
