@@ -337,10 +337,10 @@ def test_a_worker_that_is_gone_before_it_gets_its_share(client, monkeypatch):
 
 
 @pytest.mark.parametrize("sampler", ["gibbs", "polya_urn"])
-def test_workers_may_be_threads_of_this_process(cpu_sampler):
+def test_workers_may_be_threads_of_this_process(sampler):
     with cluster_of(2, processes=False, protocol="tcp://") as client:
-        model = fixed(20, method=cpu_sampler, n_iter=2, client=client).fit(on_the_grid())
-    assert_same_fit(model, fixed(20, method=cpu_sampler, n_iter=2).fit(on_the_grid()))
+        model = fixed(20, method=sampler, n_iter=2, client=client).fit(on_the_grid())
+    assert_same_fit(model, fixed(20, method=sampler, n_iter=2).fit(on_the_grid()))
 
 
 def test_a_worker_of_another_version_is_refused(client):

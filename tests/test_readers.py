@@ -213,3 +213,25 @@ def test_ldac_in_several_blocks(tmp_path, monkeypatch):
     assert read(path).to_matrix().toarray().tolist() == expected
     with pytest.raises(ValueError, match="line 3: promises 2 words but lists 1"):
         read(write(tmp_path, "a.ldac", "1 0:2\n\n2 3:1\n"))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("array real symmetric\n2 300\n" + "1\n" * 600, "line 2: .* must be square"),
+        ("array real general\n0 0\n1\n1\n", "line 2: promises 0 entries, not 2"),
+        ("array real general\n0 5\n", "line 2: the matrix has no entries"),
+        ("array real symmetric\n2 2\n1\n1\n", "line 2: promises 3 entries, not 2"),
+        ("array real skew-symmetric\n1 1\n1\n1\n", "line 2: promises 0 entries, not 2"),
+        ("array real general\n2 1\n1 7\n1\n", "line 3: expected numbers, 1 on a line"),
+        ("coordinate pattern general\n1 9 1\n1 9 5\n", "line 3: expected numbers, 2 on a line"),
+    ],
+)
+def test_matrix_market_that_scipy_would_misread_or_crash_on(tmp_path, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(write(tmp_path, "a.mtx", f"%%MatrixMarket matrix {content}"))
+
+
+def test_matrix_market_that_is_symmetric(tmp_path):
+    path = write(tmp_path, "a.mtx", "%%MatrixMarket matrix array integer symmetric\n2 2\n1\n2\n3")
+    assert read(path).to_matrix().toarray().tolist() == [[1, 2], [2, 3]]

@@ -19,11 +19,13 @@ from lda_fast.corpus.readers.lines import opened, read_text
 BYTES_PER_BLOCK = 1 << 20
 BANNER = "%%MatrixMarket"
 UCI_START = re.compile(r"(?:\s*\d+ *\n){3}\s*\d+\s+\d+\s+\d+\s*(?:\n|\Z)", re.ASCII)
+WHOLE, PLACE = r"\d++", r"\d++[ \t]++\d++"
 NUMBER = r"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"
 # SciPy stops reading a line where it stops making sense, and would take 1,5 for 1.
-ENTRY = rf"\d++[ \t]++\d++(?:[ \t]++{NUMBER})?+|{NUMBER}"
-PLAIN_LINE = r"\d++ \d++ \d++\n"  # which most are, and is quicker to match
-ENTRIES = re.compile(rf"(?:{PLAIN_LINE}|[ \t]*+(?:{ENTRY})?+[ \t]*+\n)*+".encode())
+ENTRIES = {  # by the numbers on a line; most lines are plain, which is quicker to match
+    n: re.compile(rf"(?:{' '.join([WHOLE] * n)}\n|[ \t]*+(?:{entry})?+[ \t]*+\n)*+".encode())
+    for n, entry in enumerate([NUMBER, PLACE, rf"{PLACE}[ \t]++{NUMBER}"], 1)
+}
 
 
 def looks_like(first_lines: list[str]) -> str | None:
@@ -76,19 +78,35 @@ def _read_text(file: Path, format: str, encoding: str) -> Any:
     if not (banner.startswith(BANNER) and len(size) == n_sizes and "".join(size).isdecimal()):
         raise ValueError(f"{file}, line {last}: expected {expected}")
 
-    content = io.BytesIO()
+    kinds, (n_rows, n_columns) = banner.lower().split(), map(int, size[:2])
+    mirrored, skew = "general" not in kinds, "skew-symmetric" in kinds
+    if mirrored and n_rows != n_columns:
+        raise ValueError(f"{file}, line {last}: a matrix that is not 'general' must be square")
+    per_line = 1 if n_sizes == 2 else 2 if "pattern" in kinds else 3
+
+    content, n_values = io.BytesIO(), 0
     start = content.write((banner + "\n%" * (last - 2) + f"\n{' '.join(size)}\n").encode())
     while block := source.read(BYTES_PER_BLOCK) + source.readline():
         block = block.removesuffix(b"\n") + b"\n"
-        if (end := ENTRIES.match(block).end()) < len(block):  # type: ignore[union-attr]
+        if (end := ENTRIES[per_line].match(block).end()) < len(block):  # type: ignore[union-attr]
             number = content.getvalue().count(b"\n") + block.count(b"\n", 0, end) + 1
             line = block[end:].partition(b"\n")[0].decode()
-            raise ValueError(f"{file}, line {number}: expected numbers, not {line!r:.60}")
+            raise ValueError(
+                f"{file}, line {number}: expected numbers, {per_line} on a line, not {line!r:.60}"
+            )
+        n_values += len(block.split()) if per_line == 1 else 0
         content.write(block)
     source.close()
-    promised = int(size[2]) if n_sizes == 3 else int(size[0]) * int(size[1]) // 4
     too_few = f"{file}, line {last}: promises more entries than the file has"
-    if promised > content.tell() - start:
+    if per_line == 1:  # where SciPy would write past its array, or leave cells out
+        promised = n_rows * (n_rows + 1 - 2 * skew) // 2 if mirrored else n_rows * n_columns
+        if promised != n_values:
+            raise ValueError(
+                f"{file}, line {last}: promises {promised:,} entries, not {n_values:,}"
+            )
+        if promised == 0:
+            raise ValueError(f"{file}, line {last}: the matrix has no entries")
+    elif int(size[2]) > content.tell() - start:
         raise ValueError(too_few)
     content.seek(0)
     try:
