@@ -91,7 +91,7 @@ REFUSALS = {
     "read('vast.mtx')": "ValueError: vast.mtx",
     "read('full.uci')": "ValueError: full.uci, line 3: promises more entries",
     "read('full.mtx')": "ValueError: full.mtx, line 2: promises more entries",
-    "read('dense.mtx')": "ValueError: dense.mtx, line 2: promises more entries",
+    "read('dense.mtx')": "ValueError: dense.mtx, line 2: promises 1,000,000,000,000 entries, not 1",
     "read('full.ldac')": "ValueError: full.ldac, line 1: promises",
     "read('long.uci')": f"MemoryError: .*tokens {NEEDS}",
     "read('long.ldac')": f"MemoryError: .*tokens {NEEDS}",
