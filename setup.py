@@ -5,6 +5,7 @@ baseline build use no vector instructions of its own.
 """
 
 import os
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from setuptools.command.build_ext import build_ext
 KERNELS = Path("lda_fast/_kernels")
 CHECKED = os.environ.get("LDA_FAST_BOUNDS_CHECK") == "1"
 STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
+MINOR = sys.version_info.minor  # the wheel serves this Python and every later one
 
 # A fused multiply-add rounds differently, so contraction would make the builds disagree. The
 # kernels count on inlining to turn their arguments into constants.
@@ -47,7 +49,7 @@ def sampler_for(isa: str) -> Extension:
         ["lda_fast/_sampler.pyx"],
         include_dirs=[KERNELS.as_posix()],
         depends=sorted(header.as_posix() for header in KERNELS.glob("*.h")),
-        define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else [],
+        define_macros=[("Py_LIMITED_API", f"0x03{MINOR:02X}0000")] if STABLE_ABI else [],
         py_limited_api=STABLE_ABI,
     )
     directives = {
@@ -76,5 +78,5 @@ class BuildWithFlags(build_ext):
 setup(
     ext_modules=[sampler_for(isa) for isa in instruction_sets()],
     cmdclass={"build_ext": BuildWithFlags},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}} if STABLE_ABI else {},
+    options={"bdist_wheel": {"py_limited_api": f"cp3{MINOR}"}} if STABLE_ABI else {},
 )

@@ -5,7 +5,6 @@ import pickle
 import time
 from pathlib import Path
 
-import anndata
 import dask
 import dask.array
 import dask.bag
@@ -89,12 +88,18 @@ def test_counts_of_every_kind(client, tmp_path):
     for arguments in (
         (array, words),
         (array.map_blocks(sparse.csr_matrix), words),
-        (anndata.AnnData(array, var=pd.DataFrame(index=words)), None),
         (frame, None),
         (tmp_path / "*.npz", listed),
     ):
         assert_same_corpus(ClusterCorpus(arguments[0], client, arguments[1]), local)
     assert_same_corpus(ClusterCorpus(array, client), Corpus.from_matrix(counts))
+
+
+def test_anndata_that_holds_a_dask_array(client):
+    counts, words = on_the_grid()[:200], [f"w{9 * w % 1501}" for w in range(1500)]
+    array = dask.array.from_array(counts.toarray(), chunks=(70, 400))
+    cells = pytest.importorskip("anndata").AnnData(array, var=pd.DataFrame(index=words))
+    assert_same_corpus(ClusterCorpus(cells, client), Corpus.from_matrix(counts, words))
 
 
 def test_counts_are_joined_by_their_words_or_else_by_column(client, tmp_path):

@@ -60,6 +60,8 @@ def documents(tmp_path, monkeypatch):
     ],
 )
 def test_the_examples_run(documents, page, check, monkeypatch):
+    if "from gensim" in examples(page):
+        pytest.importorskip("gensim")
     monkeypatch.setattr("lda.LDA", None)  # so that it is put back
     dataset = SimpleNamespace(get_corpus=lambda: list(map(str.split, documents[:30])))
     exec(examples(page), names := {"texts": documents, "dataset": dataset, "Path": Path})

@@ -32,6 +32,7 @@ SUITES = {
 
 @pytest.mark.parametrize("peer", SUITES)
 def test_the_peers_own_tests_pass(peer, tmp_path):
+    pytest.importorskip(peer)
     modules, least, excluded = SUITES[peer]
     (settings := tmp_path / "pytest.ini").touch()
     options = ["-q", "-c", settings, "-p", "peer_plugin", "-p", "no:cacheprovider"]

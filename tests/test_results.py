@@ -162,6 +162,7 @@ def test_a_notebook_shows_the_topics_as_text():
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
 def test_pyldavis_keeps_the_topics_numbers():
+    pytest.importorskip("pyLDAvis")
     model, _ = themed_model()
     prepared = model.to_pyldavis()
     assert prepared.topic_order == [0, 1, 2]

@@ -7,8 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.corpora import Dictionary
-from gensim.models import CoherenceModel
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -141,10 +139,14 @@ def test_windows_are_counted_as_by_hand(docs, size):
 @pytest.mark.filterwarnings("ignore:Coherence met")
 @pytest.mark.parametrize(("ours", "theirs"), [("npmi", "c_npmi"), ("u_mass",) * 2, ("c_v",) * 2])
 def test_coherence_is_gensims_on_request(ours, theirs):
+    gensim = pytest.importorskip("gensim")
     docs = [*Corpus.from_texts(scipy_docstrings()[0][::6]), []]
     model = fixed(8).fit(Corpus.from_tokens(docs[:-1], min_df=3))
-    arguments = {"texts": docs, "dictionary": Dictionary(docs), "coherence": theirs, "processes": 1}
-    expected = CoherenceModel(topics=model.top_words(20), **arguments).get_coherence_per_topic()
+    arguments = {"texts": docs, "dictionary": gensim.corpora.Dictionary(docs), "processes": 1}
+    original = gensim.models.CoherenceModel(
+        topics=model.top_words(20), coherence=theirs, **arguments
+    )
+    expected = original.get_coherence_per_topic()
     found = model.coherence(docs, measure=ours, gensim=True, per_topic=True)
     np.testing.assert_allclose(found, expected, rtol=0, atol=1e-6)
 

@@ -8,7 +8,6 @@ import os
 import threading
 from datetime import date
 
-import anndata
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -108,7 +107,7 @@ def test_a_pandas_index_gives_the_ids():
 
 
 def test_anndata_brings_its_names_and_columns():
-    cells = anndata.AnnData(
+    cells = pytest.importorskip("anndata").AnnData(
         sparse.csr_matrix([[1, 0], [2, 3]]),
         obs=pd.DataFrame({"kind": pd.Categorical(["t", None])}, index=["c1", "c2"]),
         var=pd.DataFrame(index=["g1", "g2"]),

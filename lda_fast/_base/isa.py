@@ -3,7 +3,7 @@
 import os
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,9 +30,7 @@ else:
 
 __all__ = ["AVAILABLE", "ISA", "kernels", "padded"]
 
-Size = TypeVar("Size", int, NDArray[np.int64])
 
-
-def padded(n_topics: Size) -> Size:
+def padded[Size: (int, NDArray[np.int64])](n_topics: Size) -> Size:
     """The width of a row of topics in the kernels: a whole number of lanes."""
     return -(-n_topics // kernels.LANES) * kernels.LANES

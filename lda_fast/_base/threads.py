@@ -4,14 +4,11 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from threading import Lock
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
 from lda_fast._base.errors import check_integer
-
-Result = TypeVar("Result")
-Scratch = TypeVar("Scratch")
 
 # Tokens times topics below which a call takes a few milliseconds, and threads only cost time.
 SMALL_JOB = 1 << 20
@@ -47,7 +44,7 @@ class Workers:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def run(self, task: Callable[[int], Result], n_tasks: int) -> list[Result]:
+    def run[Result](self, task: Callable[[int], Result], n_tasks: int) -> list[Result]:
         """Return [task(0), task(1), ...], or raise the first exception."""
         if self._pool is None:
             return [task(i) for i in range(n_tasks)]
@@ -59,10 +56,10 @@ class Workers:
                 future.result()
         return [future.result() for future in futures]
 
-    def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+    def call[Result](self, function: Callable[..., Result], *arguments: Any) -> Result:
         return self.run(lambda _: function(*arguments), 1)[0]
 
-    def share(
+    def share[Scratch, Result](
         self, task: Callable[[int, Scratch], Result], n_tasks: int, scratch: Sequence[Scratch]
     ) -> list[Result]:
         """As `run`, for many short tasks. Each thread has one of `scratch`, and takes the next."""

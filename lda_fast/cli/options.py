@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 PATH = click.Path(path_type=Path)
 POSITIVE = click.IntRange(min=1)
-Decorator = Callable[[Any], Any]
+type Decorator = Callable[[Any], Any]
 
 
 def together(*decorators: Decorator) -> Decorator:

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from operator import methodcaller
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from distributed import Client, Future
@@ -16,8 +16,6 @@ from lda_fast._base.arrays import starts_of
 from lda_fast._base.shelf import STRETCH, Shelf
 from lda_fast.cluster.client import submit
 from lda_fast.cluster.host import SECONDS_PER_WAIT, Host, Peer, StateLost, call
-
-Result = TypeVar("Result")
 
 
 class Crew:
@@ -42,10 +40,10 @@ class Crew:
         del own
         self._watch([host.result for host in self._hosts])
 
-    def ask(self, action: Callable[[Host], Result]) -> list[Result]:
+    def ask[Result](self, action: Callable[[Host], Result]) -> list[Result]:
         return self.ask_each(dict.fromkeys(range(len(self)), action))
 
-    def ask_each(self, actions: dict[int, Callable[[Host], Result]]) -> list[Result]:
+    def ask_each[Result](self, actions: dict[int, Callable[[Host], Result]]) -> list[Result]:
         """A task would take several times as long to reach a worker as `run` does."""
         requests = []
         for index, action in actions.items():

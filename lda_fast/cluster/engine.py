@@ -6,7 +6,7 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
 import dask.config
 import numpy as np
@@ -48,7 +48,6 @@ from lda_fast.engines.sampling import summary_of
 from lda_fast.model.record import stacked
 from lda_fast.priors import CountSummary, Histogram, Priors
 
-Result = TypeVar("Result")
 Sampler = Gibbs | PartlyCollapsed
 
 # The state is saved after this many times as long as the last saving took. The clock decides only
@@ -176,7 +175,7 @@ class ClusterEngine:
 
         self._saved, self._steps = self._surely(fetch), []
 
-    def _surely(self, action: Callable[[Crew], Result]) -> Result:
+    def _surely[Result](self, action: Callable[[Crew], Result]) -> Result:
         """After a loss, all the shards go back to the saved state, and repeat the steps since."""
         allowed = dask.config.get("distributed.scheduler.allowed-failures")
         for n_failures in count(1):

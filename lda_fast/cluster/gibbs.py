@@ -6,7 +6,7 @@ its topic totals go to all. Only its last block of a round waits for the others'
 """
 
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +21,6 @@ from lda_fast.engines.gibbs_plan import Plan
 from lda_fast.engines.grid import group_documents, group_words, rows_of_words
 from lda_fast.engines.tables import DenseTable, ListTable
 from lda_fast.priors import Histogram, Priors
-
-Counts = TypeVar("Counts", bound=Table)
 
 
 def lay_out(plan: Plan, holding: Holding) -> Layout:
@@ -113,7 +111,7 @@ class GibbsShard(GibbsEngine):
         return self._docs, self._own_words
 
 
-def _narrowed(counts: Counts) -> Counts:
+def _narrowed[Counts: Table](counts: Counts) -> Counts:
     """A copy, in the smallest type that holds them."""
     if not isinstance(counts, np.ndarray):
         return counts

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 from distributed import Client, Future
@@ -19,13 +19,11 @@ from lda_fast.corpus.tokens import Tokens
 from lda_fast.engines.census import Census
 from lda_fast.engines.sampling import check_rows, check_whole, checked_census
 
-Result = TypeVar("Result")
-
 
 class Holding(Protocol):
     census: Census
 
-    def map(self, function: Callable[[int, int, Tokens], Result]) -> list[Result]:
+    def map[Result](self, function: Callable[[int, int, Tokens], Result]) -> list[Result]:
         """Call it on each piece, after the numbers of documents and of tokens before that."""
 
     def deal(
@@ -39,7 +37,7 @@ class InMemory:
         self.census = checked_census(tokens)
         self._tokens, self._client = replace(tokens, vocabulary=None), client
 
-    def map(self, function: Callable[[int, int, Tokens], Result]) -> list[Result]:
+    def map[Result](self, function: Callable[[int, int, Tokens], Result]) -> list[Result]:
         return [function(0, 0, self._tokens)]
 
     def deal(
@@ -64,7 +62,7 @@ class OnWorkers:
                 submit(self._client, partial(check_whole, first_doc=first_doc), piece).result()
         self.census = check_rows(corpus.census)
 
-    def map(self, function: Callable[[int, int, Tokens], Result]) -> list[Result]:
+    def map[Result](self, function: Callable[[int, int, Tokens], Result]) -> list[Result]:
         return list(self._client.gather(self.submit_each(function)))
 
     def submit_each(self, function: Callable[[int, int, Tokens], Any]) -> list[Future]:

@@ -3,7 +3,7 @@
 from asyncio import run_coroutine_threadsafe, to_thread
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from distributed import Worker, get_worker
@@ -13,8 +13,6 @@ from numpy.typing import NDArray
 from lda_fast.cluster.client import threads_here
 from lda_fast.corpus.tokens import Tokens
 from lda_fast.priors import Priors
-
-Result = TypeVar("Result")
 
 SECONDS_PER_WAIT = 0.2
 
@@ -64,7 +62,7 @@ class Post:
         if "result" not in reply:
             raise StateLost(f"the worker {peer.address} has left the fit")
 
-    def _awaited(self, future: "Future[Result]") -> Result:
+    def _awaited[Result](self, future: "Future[Result]") -> Result:
         """Dask drops the actor when the client gives the fit up, or dies."""
         while not (future.done() or wait([future], SECONDS_PER_WAIT).done):
             if self.peers[self.index].key not in self._worker.state.actors:
@@ -87,7 +85,7 @@ class Host:
     async def deliver(self, letter: Any, *key: int) -> None:
         self.post.slot(key).set_result(letter)
 
-    def do(self, action: Callable[["Host"], Result]) -> Result:
+    def do[Result](self, action: Callable[["Host"], Result]) -> Result:
         result = action(self)
         self.post.flush()
         return result
@@ -104,7 +102,7 @@ class Host:
         return array[first:last]
 
 
-async def call(
+async def call[Result](
     key: str, number: int, action: Callable[[Host], Result], dask_worker: Worker
 ) -> Result:
     """Made a second time, or to a host that Dask has made anew, a call changes nothing."""

@@ -86,7 +86,7 @@ class PartialShard(PartialEngine):
 
     def histograms(self) -> tuple[Histogram, Histogram]:
         _, topics, counts = self._own()
-        n_large = min(most_large(counts.sum(dtype=np.int64)), len(counts))
+        n_large = min(most_large(int(counts.sum(dtype=np.int64))), len(counts))
         small, large = blank_sheets(n_large, self._job.n_topics)
         large = large[: kernels.tally_entries(topics, counts, small, large)]
         words = merged([small], [large], self._job.n_topics)

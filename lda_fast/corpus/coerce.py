@@ -13,7 +13,7 @@ from lda_fast.corpus.records import Records, index_of
 from lda_fast.corpus.text import Tokenizer
 
 # A Corpus, raw strings, lists of tokens, a dense or sparse count matrix, or AnnData.
-Documents = Any
+type Documents = Any
 PLAIN = (str, list, tuple)  # documents that need no closer look
 
 

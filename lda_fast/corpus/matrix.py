@@ -23,7 +23,7 @@ from lda_fast._base.arrays import (
 from lda_fast._base.memory import require_memory
 from lda_fast.corpus.tokens import MOST_PER_ROW, Tokens
 
-Vocabulary = Iterable[str] | Mapping[str, int] | Mapping[int, str]
+type Vocabulary = Iterable[str] | Mapping[str, int] | Mapping[int, str]
 
 LEAST_WEIGHT = 1e-12  # anything less counts as zero, so that no ratio of weights can overflow
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from lda_fast.corpus.tokens import Tokens
 
-Phrase = tuple[str, ...]
+type Phrase = tuple[str, ...]
 
 LEAST_NPMI = 0.5
 LEAST_DOCUMENTS = 5

@@ -12,7 +12,7 @@ from lda_fast.corpus.stop_words import stop_list
 from lda_fast.corpus.text import Tokenizer
 
 TEXT_OPTIONS = ("stop_words", "min_df", "max_df", "phrases", "tokenizer")
-Limits = tuple[float | str, float | str]  # min_df and max_df
+type Limits = tuple[float | str, float | str]  # min_df and max_df
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lda_fast._base.frame import Frame, objects
 
 # A mapping from names to columns, or a pandas or Polars data frame.
-Metadata = Any
+type Metadata = Any
 
 
 @dataclass(frozen=True, eq=False)

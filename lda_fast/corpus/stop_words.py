@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from lda_fast.corpus.splitting import normalized
 
-StopWords = str | Iterable[str] | None
+type StopWords = str | Iterable[str] | None
 
 
 def languages() -> dict[str, str]:

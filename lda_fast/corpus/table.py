@@ -9,7 +9,7 @@ from typing import Any
 from lda_fast._base.frame import Frame, find_column, list_columns, objects, plain_name
 from lda_fast.corpus.records import Records, index_of, values_of
 
-Row = tuple[int, Sequence[Any]]  # its number in the file, and its cells
+type Row = tuple[int, Sequence[Any]]  # its number in the file, and its cells
 ROWS_TO_JUDGE = 100
 
 

@@ -16,9 +16,9 @@ from lda_fast.corpus.splitting import normalized
 from lda_fast.corpus.stop_words import StopWords, stop_list
 from lda_fast.corpus.tokens import Tokens
 
-SplitFunction = Callable[[str], Iterable[str]]
-Splitter = SplitFunction | str | None  # a string is a regular expression for one word
-Phrases = bool | Iterable[str]
+type SplitFunction = Callable[[str], Iterable[str]]
+type Splitter = SplitFunction | str | None  # a string is a regular expression for one word
+type Phrases = bool | Iterable[str]
 
 
 @dataclass(frozen=True)

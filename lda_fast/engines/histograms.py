@@ -14,8 +14,8 @@ from lda_fast.priors import Histogram
 SMALL_COUNTS = 64  # the height of the dense part of a histogram
 
 # The small counts by topic, and the large ones as rows of (topic, count).
-Sheets = tuple[NDArray[np.int64], NDArray[np.int64]]
-Tally = Callable[[int, int, NDArray[np.int64], NDArray[np.int64]], int]
+type Sheets = tuple[NDArray[np.int64], NDArray[np.int64]]
+type Tally = Callable[[int, int, NDArray[np.int64], NDArray[np.int64]], int]
 
 
 def blank_sheets(most_large: float, n_topics: int) -> Sheets:
@@ -62,10 +62,10 @@ def tallied(
     cuts = np.minimum(cuts * kernels.ROWS_PER_FLUSH, n_rows)
 
     def part(i: int) -> Sheets:
-        n_cells = (cuts[i + 1] - cuts[i]) * n_topics
-        own = total[cuts[i] : cuts[i + 1]].sum() if isinstance(total, np.ndarray) else total
-        small, large = blank_sheets(min(most_large(own), n_cells), n_topics)
-        return small, large[: tally(cuts[i], cuts[i + 1], small, large)]
+        first, last = map(int, cuts[i : i + 2])
+        own = int(total[first:last].sum()) if isinstance(total, np.ndarray) else total
+        small, large = blank_sheets(min(most_large(own), (last - first) * n_topics), n_topics)
+        return small, large[: tally(first, last, small, large)]
 
     smalls, larges = zip(*workers.run(part, workers.n_threads), strict=True)
     return merged(smalls, larges, n_topics, unit)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 import scipy
@@ -13,9 +13,9 @@ from lda_fast._base.threads import Workers
 from lda_fast.corpus import Corpus, Training
 from lda_fast.priors import CountSummary, Priors
 
-Table: TypeAlias = "NDArray[Any] | scipy.sparse.csr_array[Any]"
+type Table = NDArray[Any] | scipy.sparse.csr_array[Any]
 # An engine's state as named arrays. A sampler's "topics" are its tokens' topics in corpus order.
-Snapshot: TypeAlias = dict[str, Any]
+type Snapshot = dict[str, Any]
 # Of a fit to a ClusterCorpus, each is a Shelf, and its name starts so.
 SHELVED = "shelved/"
 # An engine whose state is too large to keep closes with its first topics alone, under this name.
@@ -123,7 +123,7 @@ class Method(Protocol):
 
 
 # What starts a method's engine: the method itself, or a backend that runs it elsewhere.
-Starter: TypeAlias = Callable[[Job, Workers, Start], Engine]
+type Starter = Callable[[Job, Workers, Start], Engine]
 
 
 def in_memory(job: Job, method: str) -> Corpus:

@@ -46,7 +46,8 @@ class DenseTable:
         return self.cells[:, : self._n_topics]
 
     def counts_of(self, rows: NDArray[np.int64]) -> NDArray[Any]:
-        return self.cells.take(rows, axis=0)[:, : self._n_topics]
+        taken: NDArray[Any] = self.cells.take(rows, axis=0)
+        return taken[:, : self._n_topics]
 
     def histogram(self, workers: Workers) -> Histogram:
         def tally(first: int, last: int, small: NDArray[np.int64], large: NDArray[np.int64]) -> int:

@@ -52,7 +52,7 @@ class Step:
     model: Callable[[], "LDA"]
 
 
-Callback = Callable[[Step], object]
+type Callback = Callable[[Step], object]
 
 
 class LDA(Storage, Scores, Tables):

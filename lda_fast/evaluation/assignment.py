@@ -33,7 +33,7 @@ class Assignment:
         )
         cells = zip(pieces(weights), pieces(self.topics), pieces(tokens.words), strict=True)
         parts = (
-            scipy.sparse.csr_array((n.astype(float), (k, w)), shape=shape) for n, k, w in cells
+            scipy.sparse.csr_array((n.astype(np.float64), (k, w)), shape=shape) for n, k, w in cells
         )
         return reduce(add, parts)
 

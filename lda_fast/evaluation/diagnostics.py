@@ -12,7 +12,7 @@ from lda_fast.corpus.tokens import Tokens, words_of
 from lda_fast.evaluation.assignment import Assignment
 from lda_fast.evaluation.coherence import WHOLE_DOCUMENT, window_counts
 
-Columns = dict[str, NDArray[np.float64]]
+type Columns = dict[str, NDArray[np.float64]]
 NAMES = (
     *("tokens", "document_entropy", "word-length", "coherence", "uniform_dist", "corpus_dist"),
     *("eff_num_words", "token-doc-diff", "rank_1_docs", "allocation_ratio", "allocation_count"),

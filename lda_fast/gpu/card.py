@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from importlib.resources import files
-from typing import Any, TypeAlias
+from typing import Any
 
 import cupy
 
 from lda_fast._base.errors import DeviceError
 
-DeviceArray: TypeAlias = Any
+type DeviceArray = Any
 WARP, BLOCK = 32, 128
 RESERVE = 64 << 20  # bytes for the kernels' code, and for what the allocator rounds up
 

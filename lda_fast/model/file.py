@@ -21,7 +21,7 @@ FORMAT_VERSION = 5
 STATE = "state/"
 EVENNESS = ("alpha_evenness", "beta_evenness")
 
-Arrays = dict[str, NDArray[Any]]
+type Arrays = dict[str, NDArray[Any]]
 
 
 def save_model(model: Model, file: BinaryIO) -> None:

@@ -1,7 +1,7 @@
 """Topic proportions of new documents, under a model's fixed topics (see _kernels/fold_in.pxd)."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,6 @@ from lda_fast._base.memory import aligned_zeros, require_memory
 from lda_fast._base.threads import Workers
 from lda_fast.corpus import Corpus, Stream
 from lda_fast.model.record import Model
-
-Result = TypeVar("Result")
 
 BATCH_CELLS = 1 << 22  # tokens times topics in one task
 FEW_CELLS = 1 << 18  # are done sooner than they are shared out
@@ -30,7 +28,7 @@ class Part(NamedTuple):
     cancelled: NDArray[np.int32]
 
 
-def map_parts(
+def map_parts[Result](
     task: Callable[[Part], Result], corpus: Corpus | Stream, cells_per_token: int, n_threads: int
 ) -> list[Result]:
     """The parts depend on the documents and the cost of a token, and never on the threads."""
@@ -105,7 +103,7 @@ class Inference:
         self.map_batches(fill, corpus, n_threads)
         return result
 
-    def map_batches(
+    def map_batches[Result](
         self, task: Callable[[Batch], Result], corpus: Corpus | Stream, n_threads: int
     ) -> list[Result]:
         def run(part: Part) -> Result:

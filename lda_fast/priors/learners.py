@@ -11,7 +11,7 @@ from lda_fast.priors.records import GREATEST_PRIOR, LEAST_PRIOR, Priors
 from lda_fast.priors.slice import Gamma, Symmetric
 from lda_fast.priors.summary import CountSummary, Polya
 
-Rule = Minka | Symmetric | Hierarchical
+type Rule = Minka | Symmetric | Hierarchical
 
 
 @dataclass(frozen=True)

@@ -202,7 +202,7 @@ class Run:
 
 
 # Called after each iteration. Returning True stops the run.
-Observer = Callable[[Run], bool | None]
+type Observer = Callable[[Run], bool | None]
 
 
 def train(

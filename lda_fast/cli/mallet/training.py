@@ -19,8 +19,8 @@ from lda_fast.compat.mallet.instances import Instances
 from lda_fast.compat.mallet.state import State, check_words
 from lda_fast.compat.mallet.training import Training
 
-Options = dict[str, Any]
-Lines = Callable[[State, Options], Iterable[str]]
+type Options = dict[str, Any]
+type Lines = Callable[[State, Options], Iterable[str]]
 
 # The files of text: each one's help, and its lines.
 REPORTS: dict[str, tuple[str, Lines]] = {

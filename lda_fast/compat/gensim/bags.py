@@ -12,7 +12,7 @@ from lda_fast.compat._shared import corpus_of
 from lda_fast.corpus import Corpus, Stream
 from lda_fast.corpus.matrix import Rows
 
-Bag = Iterable[tuple[int, float]]
+type Bag = Iterable[tuple[int, float]]
 BAGS_PER_BLOCK = 4096
 
 

@@ -27,7 +27,7 @@ from lda_fast.corpus.matrix import tokens_from_rows
 from lda_fast.corpus.tokens import Tokens
 from lda_fast.estimator import LDA
 
-Topics = list[tuple[int, float]]
+type Topics = list[tuple[int, float]]
 
 
 class LdaMallet(utils.SaveLoad, BaseTopicModel):

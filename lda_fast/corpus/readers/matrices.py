@@ -1,6 +1,5 @@
 """Count matrices that SciPy reads: Matrix Market, UCI bag-of-words and .npz."""
 
-import inspect
 import io
 import re
 import zipfile
@@ -110,10 +109,7 @@ def _read_text(file: Path, format: str, encoding: str) -> Any:
         raise ValueError(too_few)
     content.seek(0)
     try:
-        # SciPy warns from 1.18 unless this is given, and before 1.15 it cannot be.
-        takes_kind = "spmatrix" in inspect.signature(scipy.io.mmread).parameters
-        kind: dict[str, Any] = {"spmatrix": False} if takes_kind else {}
-        return scipy.io.mmread(content, **kind)
+        return scipy.io.mmread(content, spmatrix=False)
     except (ValueError, OverflowError) as error:
         message = (
             str(error)
