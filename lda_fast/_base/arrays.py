@@ -89,13 +89,17 @@ def merged_rows(
     The rows may be some of a longer array's. Only the values may come back without being copied.
     """
     entries, starts = slice(starts[0], starts[-1]), starts - np.int64(starts[0])
+    ids, values = ids[entries], None if values is None else values[entries]
+    if values is not None:
+        in_order = np.ones(len(ids) + 1, bool)
+        np.greater(ids[1:], ids[:-1], out=in_order[1:-1])
+        in_order[starts] = True
+        if in_order.all():
+            return starts, ids.astype(np.int32), values
     keys = np.arange(0, len(starts) - 1 << 32, 1 << 32).repeat(starts[1:] - starts[:-1])
-    keys |= ids[entries]
-    values = None if values is None else values[entries]
+    keys |= ids
     if values is None:
         keys.sort()
-    elif (keys[1:] > keys[:-1]).all():
-        return starts, keys.astype(np.int32), values
     else:
         order = keys.argsort(kind="stable")
         keys, values = keys[order], values[order]
