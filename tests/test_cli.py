@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -136,6 +137,9 @@ def test_no_input_is_overwritten(run):
         ("train docs.txt --topics 2 --output m --stream --method gibbs", "use --method sdm"),
         ("topics docs.txt", "not an lda_fast model"),
         ("infer absent.lda docs.txt", "absent.lda: No such file"),
+        ("infer docs.txt docs.txt --output o.XLSX", "as .csv or .json, not as .xlsx"),
+        ("train docs.txt --topics 2 --output m --proportions p.csv.gz", "not as .gz"),
+        ("choose-k docs.txt --topics 2:4:0", "must be at least 1"),
         ("frobnicate", "No such command"),
     ],
 )
@@ -145,6 +149,26 @@ def test_bad_input_is_one_line_and_loses_nothing(run, texts, command, message):
     assert (out, err.count("\n")) == ("", 1)
     assert message in err
     assert [path.read_text() for path in Path().iterdir()] == ["\n".join(texts)]
+
+
+@pytest.mark.filterwarnings("ignore:These are the training")
+def test_a_table_named_as_json_is_json(run, texts):
+    assert run(TRAIN + " --proportions p.json")[0] == 0
+    assert len(json.loads(Path("p.json").read_text())) == len(texts)
+    for command in ("infer", "evaluate"):
+        assert run(f"{command} model.lda docs.txt --output o.json")[0] == 0
+        assert Path("o.json").read_text() == run(f"{command} model.lda docs.txt --json")[1]
+    assert "model.lda is named as a model" in run("infer docs.txt model.lda")[2]
+
+
+def test_ctrl_c_while_reading_gives_130_and_writes_nothing(run, monkeypatch):
+    monkeypatch.setattr("lda_fast.cli.options.read", Mock(side_effect=KeyboardInterrupt))
+    assert run(TRAIN)[0] == 130
+    assert not Path("model.lda").exists()
+
+
+def test_alpha_is_not_called_learned_before_any_pass(run):
+    assert "Alpha sums to" in run("train docs.txt --topics 2 --output m --iterations 0")[2]
 
 
 def test_utf_8_is_read_and_printed_under_an_ascii_locale(run):

@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+from sklearn import decomposition
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -124,3 +125,15 @@ def test_large_counts_do_not_become_tokens():
     model = LatentDirichletAllocation(2, random_state=0)
     assert peak_bytes(lambda: model.fit(counts)) < 20e6
     assert sorted(model.transform(counts).argmax(axis=1)) == [0] * 20 + [1] * 20
+
+
+@pytest.mark.parametrize("types", [(np.float32, int), (int, np.float32)])
+def test_the_proportions_have_the_type_that_scikit_learn_gives(types):
+    old, new = (synthetic()[0][:20].astype(own) for own in types)
+    kinds = LatentDirichletAllocation, decomposition.LatentDirichletAllocation
+    assert len({kind(2, max_iter=1).fit(old).transform(new).dtype for kind in kinds}) == 1
+
+
+def test_a_model_can_come_from_sparse_counts():
+    counts = synthetic()[0][:3]
+    np.testing.assert_array_equal(LDA.from_counts(counts).topic_word_counts_, counts.toarray())

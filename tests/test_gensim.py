@@ -133,3 +133,10 @@ def test_a_corpus_gets_the_topics_of_its_documents_one_by_one(options, monkeypat
     expected = [model.get_document_topics(bag, **options) for bag in corpus]
     assert list(model.get_document_topics(iter(corpus), **options)) == expected
     assert model.get_document_topics(corpus, **options)[3] == expected[3]
+
+
+def test_an_unknown_word_is_placed_in_the_whole_corpus(monkeypatch):
+    monkeypatch.setattr("lda_fast.compat.gensim.models.CELLS_PER_BATCH", 6)
+    _, dictionary, corpus = bags()
+    with pytest.raises(ValueError, match="document 7 has the word id 9999"):
+        list(LdaModel(corpus, 3, dictionary)[[*corpus[:7], [(9999, 1)]]])

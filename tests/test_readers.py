@@ -95,6 +95,9 @@ def test_a_broken_ldac_line_is_named(tmp_path, line, message):
         ("docs.dat", LDAC, {"min_df": 2}, "min_df applies to text"),
         ("docs.txt", TEXT, {"encoding": "klingon"}, "unknown encoding"),
         ("docs.txt", "cats", {"encoding": "utf-16"}, r"docs\.txt.*not valid utf-16"),
+        ("docs.txt", b"a\rb\r\xe9 c\r", {}, "line 3: not valid"),
+        ("docs.txt", b"a\r\nb\n\xe9 c\r", {}, "line 3: not valid"),
+        ("docs.mtx", "%%MatrixMarket matrix coordinate real\n1 2 0\n", {}, "end in a symmetry"),
         ("docs.txt", TEXT, {"format": "pdf"}, "format must be one of"),
     ],
 )

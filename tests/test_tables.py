@@ -282,3 +282,17 @@ def test_a_named_index_and_long_ids_survive(tmp_path):
     assert read(path).ids.tolist() == ["a", "b"]
     corpus = read(write(tmp_path, "a.csv", "id,text\n1234567890123456789,cats\n,dogs"))
     assert corpus.metadata.to_pandas()["id"][0] == 1234567890123456789
+
+
+@pytest.mark.parametrize("header", ["a_4,a,a", "a,a,a_3", "column_3,,a"])
+def test_no_column_is_lost_to_a_name_that_was_made_up(tmp_path, header):
+    metadata = read(write(tmp_path, "t.csv", f"text,{header}\ncats,1,2,3\n")).metadata
+    assert [metadata[name][0] for name in metadata.columns] == [1, 2, 3]
+    own = max(header.split(","), key=len)
+    assert metadata[own][0] == header.split(",").index(own) + 1
+
+
+@pytest.mark.parametrize("label", ["columns", "tocoo"])
+def test_a_label_does_not_make_a_series_of_texts_a_matrix(label):
+    texts = pd.Series(["cats purr", "dogs bark"], [label, "other"])
+    assert fixed(2).fit(texts).vocabulary_ == ("bark", "cats", "dogs", "purr")

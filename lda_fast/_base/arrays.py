@@ -122,7 +122,11 @@ def summed_by(keys: NDArray[Any], values: NDArray[Any]) -> tuple[NDArray[Any], N
 
 def is_sparse(data: object) -> bool:
     """Without importing SciPy's sparse package, which takes longer than all else together."""
-    return hasattr(data, "tocoo")
+    return hasattr(type(data), "tocoo")
+
+
+def as_dense(table: Any) -> Any:
+    return table.toarray() if is_sparse(table) else table
 
 
 def with_rows(table: Any, n_rows: int) -> Any:

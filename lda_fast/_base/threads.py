@@ -20,6 +20,7 @@ def count_threads(n_jobs: int | None) -> int:
     """None and -1 mean every core that the process may use; -2 leaves one free, and so on."""
     if n_jobs is not None and check_integer("n_jobs", n_jobs, -(1 << 16)) >= 0:
         return check_integer("n_jobs", n_jobs, 1)
+    # os.process_cpu_count() is missing on the hosts that test the GPU code.
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max((cores or 1) + 1 + int(n_jobs or -1), 1)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lda_fast import LDA, Corpus, Stream, read, stop_list
-from lda_fast.cli.output import describe
+from lda_fast.cli.output import describe, table_file
 from lda_fast.corpus.preparation import TEXT_OPTIONS
 from lda_fast.corpus.readers.formats import FORMATS, files_read
 from lda_fast.corpus.readers.lines import read_lines
@@ -75,7 +75,8 @@ device_option = option(
 )
 json_option = option("--json", "as_json", is_flag=True, help="Write the results as JSON.")
 table_options = together(
-    option("--output", type=PATH, help="Write the table to this file, as CSV or JSON."), json_option
+    option("--output", type=table_file, metavar="PATH", help="A .csv or .json file for the table."),
+    json_option,
 )
 date_options = together(
     option("--period", type=click.Choice(PERIOD_CHOICES), default="auto", help="For dates."),

@@ -12,6 +12,7 @@ import click
 from lda_fast import LDA, Frame
 from lda_fast._base.files import check_writable, replacing
 from lda_fast.corpus import Training
+from lda_fast.corpus.readers.formats import SUFFIXES
 
 
 def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[Path | None]) -> None:
@@ -54,13 +55,24 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def table_file(name: str) -> Path:
+    """Refuse a name that promises a format in which no table is written."""
+    if (suffix := Path(name).suffix.lower()) in (".gz", *SUFFIXES["excel"], *SUFFIXES["parquet"]):
+        raise ValueError(f"a table is written as .csv or .json, not as {suffix}")
+    return Path(name)
+
+
+def _names_json(output: Path | None) -> bool:
+    return output is not None and output.suffix.lower() == ".json"
+
+
 def write_table(table: Frame, output: Path | None, as_json: bool, csv: bool = False) -> None:
     """To a file, as CSV or JSON. To stdout it is lined up for reading, unless `csv`."""
     if not (output or as_json or csv):
         click.echo(table.to_text())
         return
     with _destination(output) as file:
-        if as_json:
+        if as_json or _names_json(output):
             print_json(table, file)
         else:
             table.write_csv(file)
@@ -68,7 +80,7 @@ def write_table(table: Frame, output: Path | None, as_json: bool, csv: bool = Fa
 
 
 def write_scores(scores: dict[str, float], output: Path | None, as_json: bool) -> None:
-    if as_json:
+    if as_json or _names_json(output):
         with _destination(output) as file:
             print_json(scores, file)
     else:

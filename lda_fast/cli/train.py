@@ -13,7 +13,14 @@ from lda_fast import LDA, choose_k
 from lda_fast._base.files import matching, replacing
 from lda_fast.cli import options as shared
 from lda_fast.cli.options import PATH, POSITIVE, Input
-from lda_fast.cli.output import check_outputs, note, print_json, print_topics, write_table
+from lda_fast.cli.output import (
+    check_outputs,
+    note,
+    print_json,
+    print_topics,
+    table_file,
+    write_table,
+)
 from lda_fast.cli.seeds import read_seed_words
 from lda_fast.corpus import Training
 from lda_fast.engines import METHODS
@@ -28,7 +35,9 @@ from lda_fast.model.record import MOST_TOPICS
 @click.option("--topics", "n_topics", type=int, required=True, help="The number of topics.")
 @click.option("--output", type=PATH, required=True, help="The model file to write.")
 @click.option("--report", type=PATH, help="Also write the HTML report here.")
-@click.option("--proportions", type=PATH, help="Also write the documents' proportions, as CSV.")
+@click.option(
+    "--proportions", type=table_file, metavar="PATH", help="Also write the documents' proportions."
+)
 @click.option("--seed", "random_state", type=int, help="[default: a random one]")
 @shared.reading_options
 @shared.text_options
@@ -113,7 +122,7 @@ def train(
     note(f"{model.n_iter_} iterations in {seconds:.1f} s with seed {model.seed_}; saved {output}")
     note(describe_priors(model._model))
     if proportions:
-        model.document_table(corpus).to_csv(proportions)
+        write_table(model.document_table(corpus), proportions, as_json=False)
         note(f"Wrote {proportions}")
     if report:
         note(f"Wrote {model.report(report, corpus, title=sources[0].resolve().name)}")
@@ -152,6 +161,8 @@ def numbers_of_topics(text: str) -> list[int]:
     if ":" not in text:
         return list(map(int, text.replace(",", " ").split()))
     first, last, step = map(int, [*text.split(":"), "1"][:3])
+    if step < 1:
+        raise ValueError("the step of FIRST:LAST:STEP must be at least 1")
     return list(range(max(first, 0), min(last, MOST_TOPICS + 1) + 1, step))
 
 

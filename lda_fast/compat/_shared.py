@@ -11,6 +11,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from lda_fast._base.arrays import is_sparse
 from lda_fast._base.errors import LDAWarning
 from lda_fast._base.isa import padded
 from lda_fast.corpus import Corpus, Stream
@@ -69,7 +70,7 @@ def fit_variational(
 
 def corpus_of(counts: Any) -> Corpus:
     """Large counts, such as of sequencing reads, stay weights and do not become tokens."""
-    n_entries = counts.nnz if hasattr(counts, "nnz") else np.count_nonzero(counts)
+    n_entries = counts.nnz if is_sparse(counts) else np.count_nonzero(counts)
     large = counts.sum(dtype=np.float64) > LARGE_COUNT * n_entries
     return Corpus(tokens_from_matrix(counts, None, as_weights=large))
 

@@ -87,7 +87,7 @@ class LatentDirichletAllocation(decomposition.LatentDirichletAllocation):
     def transform(self, X: Any, *, normalize: bool = True) -> NDArray[Any]:
         X = X if self._is_plain(X) else self._checked(X, "transform")
         proportions = infer(self._model(), tokens_from_matrix(X, None, as_weights=True), normalize)
-        return proportions.astype(np.float32) if X.dtype == np.float32 else proportions
+        return proportions.astype(self.components_.dtype, copy=False)
 
     def score(self, X: Any, y: object = None) -> float:
         """The log probability of a held-out token, times the number of tokens in X."""

@@ -38,7 +38,7 @@ def as_corpus(data: Documents, tokenizer: Tokenizer | None = None) -> Corpus:
     if is_anndata(data):
         counts = (data.to_memory() if data.isbacked else data).X
         return Corpus.from_matrix(counts, data.var_names, ids=data.obs_names, metadata=data.obs)
-    if hasattr(data, "columns") or is_sparse(data):
+    if hasattr(type(data), "columns") or is_sparse(data):
         return Corpus.from_matrix(data)
     if isinstance(data, np.ndarray) and data.dtype.kind not in "OSUT":
         return Corpus.from_matrix(data)

@@ -311,7 +311,7 @@ def check_documents(documents: Any) -> Any:
             f"expected a list of documents, not {documents!r:.40}. Put a single document in a "
             "list, and open a file with lda_fast.read"
         )
-    if hasattr(documents, "columns"):
+    if hasattr(type(documents), "columns"):
         raise ValueError("expected a list of documents, not a table; open it with lda_fast.read")
     if isinstance(documents, Mapping | set | frozenset) or not isinstance(documents, Iterable):
         raise ValueError(f"expected a list of documents, not {type(documents).__name__}")

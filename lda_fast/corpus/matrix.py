@@ -52,7 +52,7 @@ def tokens_from_matrix(
         raise ValueError(f"the matrix has {n_words:,} columns; the limit is {MOST_PER_ROW:,}")
     names = None if vocabulary is None else check_vocabulary(vocabulary)
     rows = Rows(counts.indptr, counts.indices, counts.data)
-    return with_words(tokens_from_rows(rows, n_words, None, as_weights), names)
+    return with_words(tokens_from_rows(rows, n_words, as_weights), names)
 
 
 def with_words(tokens: Tokens, names: tuple[str, ...] | None) -> Tokens:
@@ -64,31 +64,27 @@ def with_words(tokens: Tokens, names: tuple[str, ...] | None) -> Tokens:
     return tokens if names is None else replace(tokens, vocabulary=names)
 
 
-def tokens_from_rows(
-    counts: Rows, n_words: int, names: tuple[str, ...] | None, as_weights: bool
-) -> Tokens:
+def tokens_from_rows(counts: Rows, n_words: int, as_weights: bool) -> Tokens:
     ranges = row_ranges(counts.indptr) or [(0, 0)]
     values = [_checked_values(counts, *rows) for rows in ranges]
     if as_weights or any(own.dtype.kind == "f" and (own != np.floor(own)).any() for own in values):
-        return _weighted(counts, ranges, n_words, names)
+        return _weighted(counts, ranges, n_words)
     _require_room(sum(float(own.sum(dtype=np.float64)) for own in values))
     starts = starts_of(_checked_lengths(counts).astype(np.int64))
     words = np.empty(starts[-1], np.int32)
     for first, last in ranges:
         _, own, repeats = _pairs(counts, first, last, np.intp)
         words[starts[first] : starts[last]] = own.repeat(repeats)
-    return Tokens(words, starts, n_words, names)
+    return Tokens(words, starts, n_words, None)
 
 
-def _weighted(
-    counts: Rows, ranges: list[tuple[int, int]], n_words: int, names: tuple[str, ...] | None
-) -> Tokens:
+def _weighted(counts: Rows, ranges: list[tuple[int, int]], n_words: int) -> Tokens:
     _require_room(counts.indptr[-1])
     if np.add.reduce(counts.data, dtype=np.float64) > MOST_PER_ROW:
         _checked_lengths(counts)
     parts = [_pairs(counts, *rows, np.float32) for rows in ranges]
     sizes, words, weights = map(np.concatenate, zip(*parts, strict=True)) if parts[1:] else parts[0]
-    tokens = Tokens(words, starts_of(sizes), n_words, names, weights)
+    tokens = Tokens(words, starts_of(sizes), n_words, None, weights)
     return (
         tokens if weights.min(initial=1) >= LEAST_WEIGHT else tokens.where(weights >= LEAST_WEIGHT)
     )

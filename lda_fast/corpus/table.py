@@ -83,7 +83,9 @@ class TextTable:
         for c in others if first is None else dict.fromkeys([first, *others]):
             name = names[c] or f"column_{c + 1}"
             if names[c] or any(value not in ("", None) for value in columns[c]):
-                kept[f"{name}_{c + 1}" if name in kept else name] = self._table.typed(columns[c])
+                while name in kept or (name != names[c] and name in names):
+                    name += f"_{c + 1}"
+                kept[name] = self._table.typed(columns[c])
         metadata = Frame(kept)
         id_column = None if first is None else metadata.columns[0]
         return Records(metadata, id_column, objects(texts))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import count
+from os import PathLike
 from typing import Any, Self
 
 import numpy as np
@@ -208,6 +209,7 @@ class Tokens:
 def _in_order(document: Any, d: int) -> Iterable[str]:
     if isinstance(document, str | bytes | Mapping) or not isinstance(document, Iterable):
         hint = "; use Corpus.from_texts for raw text" * isinstance(document, str)
+        hint += "; open a file with lda_fast.read" * isinstance(document, PathLike)
         raise ValueError(f"document {d} is {document!r:.40}, not a list of tokens{hint}")
     # A set's own order changes from one process to the next.
     return sorted(document, key=str) if isinstance(document, Set) else document

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lda_fast._base.arrays import as_dense
 from lda_fast._base.files import PathLike, replacing
 from lda_fast.corpus.matrix import Vocabulary, check_vocabulary
 from lda_fast.corpus.text import SplitFunction, Tokenizer
@@ -30,7 +31,7 @@ class Storage(Arguments):
         `settings` are those of `LDA`: give `alpha` and `beta`, which are kept. With `tokens_seen`,
         `partial_fit` goes on as in a model that it started, and had given that many tokens.
         """
-        counts = np.asarray(topic_word_counts, np.float32)
+        counts = np.asarray(as_dense(topic_word_counts), np.float32)
         if not (counts.ndim == 2 and counts.size and 0 <= counts.min() <= counts.max() < 2**63):
             raise ValueError("topic_word_counts must be topics by words, finite and not negative")
         settings.setdefault("priors", "fixed")

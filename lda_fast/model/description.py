@@ -20,7 +20,8 @@ def describe_priors(model: Model) -> str:
     learner, alpha = model.settings.learner, priors.alpha / scale
     count = effective_count(priors.alpha)  # in tokens, and not in the units of any weights
     about = f"{count:.0f}" if count >= 2.95 else f"{count:.2g}"
-    learned = "was learned, and " if learner and learner.docs and len(alpha) > 1 else ""
+    was_learned = learner and learner.docs and len(alpha) > 1 and model.iteration > 0
+    learned = "was learned, and " if was_learned else ""
     text = (
         f"Alpha {learned}sums to {alpha.sum():.3g}: "
         f"a typical document has about {about} topic{'s' * (about != '1')}."

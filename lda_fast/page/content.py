@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from lda_fast._base.arrays import largest
+from lda_fast._base.arrays import as_dense, largest
 from lda_fast.corpus import Corpus
 from lda_fast.corpus.tokens import words_of
 from lda_fast.evaluation import Reading
@@ -97,8 +96,7 @@ def _index(model: Model, overall: NDArray[np.float64]) -> list[list[Any]]:
     entries = []
     frequent = largest(overall, WORDS_INDEXED)
     for ids in np.split(frequent, range(1000, len(frequent), 1000)):
-        rows = model.word_topic[ids]
-        counts = rows.toarray() if sparse.issparse(rows) else rows
+        counts = as_dense(model.word_topic[ids])
         best = np.argsort(-counts, axis=1, kind="stable")[:, :3]
         totals = np.maximum(counts.sum(axis=1, keepdims=True), 1e-30)
         percents = np.rint(100 * np.take_along_axis(counts, best, 1) / totals).astype(int)

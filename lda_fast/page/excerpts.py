@@ -6,8 +6,8 @@ from itertools import groupby, islice
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
+from lda_fast._base.arrays import as_dense
 from lda_fast.corpus import Corpus
 from lda_fast.corpus.splitting import UNSPACED, compiled, decoded, normalized
 from lda_fast.corpus.tokens import words_of
@@ -65,8 +65,7 @@ class Excerpts:
         return "… " * int(start > 0) + text[start:end] + " …" * int(end < len(text))
 
     def _likeliest(self, ids: NDArray[np.intp], proportions: NDArray[np.float64]) -> list[int]:
-        rows = self._counts[ids]
-        weights = (rows.toarray() if sparse.issparse(rows) else rows) + self._betas[ids, None]
+        weights = as_dense(self._counts[ids]) + self._betas[ids, None]
         return list((weights * (proportions / self._totals)).argmax(axis=1).tolist())
 
     def _marks(self, text: str, topics: Mapping[str, int]) -> Iterator[tuple[str, int]]:

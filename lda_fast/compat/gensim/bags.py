@@ -42,24 +42,21 @@ def rows_of(bags: Iterable[Bag], n_words: int, first: int = 0) -> Rows:
     return Rows(starts, words.astype(np.int32), counts)
 
 
-def batches_of(bags: Iterable[Bag], most_bags: int) -> Iterator[list[Bag]]:
-    """Each bag is copied, since a corpus may use one list for all."""
+def batches_of(bags: Iterable[Bag], most_bags: int) -> Iterator[tuple[int, list[Bag]]]:
+    """Each with its first bag's number. Bags are copied, as a corpus may use one list for all."""
     batch: list[Bag] = []
-    n_pairs = 0
+    first = n_pairs = 0
     for bag in map(list, bags):
         batch.append(bag)
         if len(batch) >= most_bags or (n_pairs := n_pairs + len(bag)) >= PIECE:
-            yield batch
-            batch, n_pairs = [], 0
+            yield first, batch
+            first, batch, n_pairs = first + len(batch), [], 0
     if batch:
-        yield batch
+        yield first, batch
 
 
 def blocks_of(bags: Iterable[Bag], n_words: int) -> Iterator[Any]:
-    done = 0
-    for batch in batches_of(bags, BAGS_PER_BLOCK):
-        yield matrix_of(batch, n_words, done)
-        done += len(batch)
+    return (matrix_of(batch, n_words, first) for first, batch in batches_of(bags, BAGS_PER_BLOCK))
 
 
 def documents_of(bags: Iterable[Bag], n_words: int) -> Corpus | Stream:

@@ -209,7 +209,7 @@ class LdaMallet(utils.SaveLoad, BaseTopicModel):
 
         rows = rows_of(bags, self.num_terms)
         rows.data[:] *= self._seen[rows.indices]
-        pairs = tokens_from_rows(rows, self.num_terms, None, as_weights=True)
+        pairs = tokens_from_rows(rows, self.num_terms, as_weights=True)
         return infer(model_for(self, self.word_topics, self.alpha, build), pairs, normalize)
 
     def _pairs(self, proportions: NDArray[np.float64]) -> Topics:

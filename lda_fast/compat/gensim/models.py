@@ -71,10 +71,15 @@ class LdaModel(models.LdaModel):
         self, chunk: Iterable[Bag], collect_sstats: bool = False
     ) -> tuple[NDArray[Any], NDArray[Any] | None]:
         """Each document's topic counts plus alpha; and on request the topics' word counts."""
+        return self._inference(chunk, collect_sstats, 0)
+
+    def _inference(
+        self, chunk: Iterable[Bag], collect_sstats: bool, first: int
+    ) -> tuple[NDArray[Any], NDArray[Any] | None]:
         if self.state is None:  # after `clear`
             return super().inference(chunk, collect_sstats)  # type: ignore[no-any-return]
         model = model_for(self, self.expElogbeta, self.alpha, self._from_state)
-        pairs = tokens_from_rows(rows_of(chunk, self.num_terms), self.num_terms, None, True)
+        pairs = tokens_from_rows(rows_of(chunk, self.num_terms, first), self.num_terms, True)
         gamma = infer(model, pairs, normalize=False)
         if not collect_sstats:
             return gamma.astype(self.dtype), None
@@ -142,8 +147,9 @@ class Inferred(interfaces.TransformedCorpus):
         if model.per_word_topics:
             yield from super().__iter__()
             return
-        for bags in batches_of(self.corpus, max(CELLS_PER_BATCH // model.num_topics, 1)):
-            for gamma in model.inference(bags)[0]:
+        n_bags = max(CELLS_PER_BATCH // model.num_topics, 1)
+        for first, bags in batches_of(self.corpus, n_bags):
+            for gamma in model._inference(bags, False, first)[0]:
                 row = gamma / sum(gamma)  # which rounds as gensim's does
                 topics = (row >= max(model.minimum_probability, LEAST_PROBABILITY)).nonzero()[0]
                 yield list(zip(topics.tolist(), row[topics], strict=True))

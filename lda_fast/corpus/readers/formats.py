@@ -35,7 +35,6 @@ UNREADABLE = (
     ".doc",
     ".docx",
     ".h5ad",
-    ".lda",
 )
 MOST_BESIDE_COUNTS = 10  # a folder with more text files than this is about those
 
@@ -47,6 +46,8 @@ def resolve(path: Path, format: str | None) -> tuple[Path, str]:
     if not stat.S_ISDIR(path.stat().st_mode):
         if format == "files":
             raise ValueError(f"{path} is not a folder")
+        if format is None and suffix_of(path.name) == ".lda":
+            raise ValueError(f"{path} is named as a model, where documents are expected")
         if format is None and suffix_of(path.name) in UNREADABLE:
             raise ValueError(
                 f"{path}: {suffix_of(path.name)} files are not supported. The formats are "

@@ -9,7 +9,7 @@ import numpy as np
 
 from lda_fast._base.arrays import PIECE, starts_of
 from lda_fast.corpus.corpus import Corpus
-from lda_fast.corpus.matrix import Rows, tokens_from_rows
+from lda_fast.corpus.matrix import Rows, tokens_from_rows, with_words
 from lda_fast.corpus.readers.lines import read_lines
 from lda_fast.corpus.tokens import MOST_PER_ROW, Tokens
 
@@ -72,5 +72,5 @@ def _read_block(
             f"{place}: word id {words[entry]} is out of range; ids run from 0 to {limit - 1}"
         )
     n_words = int(words.max(initial=-1)) + 1 if vocabulary is None else limit
-    tokens = tokens_from_rows(Rows(starts, words, counts), n_words, vocabulary, as_weights=False)
-    return Corpus(tokens, width_known=vocabulary is not None)
+    tokens = tokens_from_rows(Rows(starts, words, counts), n_words, as_weights=False)
+    return Corpus(with_words(tokens, vocabulary), width_known=vocabulary is not None)

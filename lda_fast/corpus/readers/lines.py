@@ -55,7 +55,7 @@ def _decoded(
     except UnicodeError as error:
         place = str(file)
         if isinstance(error, UnicodeDecodeError):
-            number = lines_read() + error.object.count(b"\n", 0, error.start) + 1
+            number = lines_read() + len((error.object[: error.start] + b" ").splitlines())
             place += f", line {number}"
         raise ValueError(
             f"{place}: not valid {encoding}. Name the file's encoding with the encoding option, "

@@ -78,6 +78,8 @@ def _read_text(file: Path, format: str, encoding: str) -> Any:
         raise ValueError(f"{file}, line {last}: expected {expected}")
 
     kinds, (n_rows, n_columns) = banner.lower().split(), map(int, size[:2])
+    if len(kinds) < 5:
+        raise ValueError(f"{file}: its {BANNER} line must end in a symmetry, such as 'general'")
     mirrored, skew = "general" not in kinds, "skew-symmetric" in kinds
     if mirrored and n_rows != n_columns:
         raise ValueError(f"{file}, line {last}: a matrix that is not 'general' must be square")
