@@ -123,4 +123,4 @@ def themed_model():
     metadata = {name: table[name] for name in ("label", "date")}
     corpus = Corpus.from_texts(table["text"], ids=table["id"], metadata=metadata)
     seeds = {"pets": ["cats"], "fruit": ["apples"], "space": ["rockets"]}
-    return fixed(3, n_iter=60, seed_words=seeds).fit(corpus), corpus
+    return fixed(3, n_iter=60, seed_words=seeds, device="cpu").fit(corpus), corpus

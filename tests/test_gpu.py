@@ -1,6 +1,7 @@
 """What `device="cuda"` promises beyond the contract of every engine."""
 
 import copy
+import gc
 import pickle
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,7 @@ import pytest
 from scipy import sparse
 
 from helpers import assert_finds, assert_same_fit, fixed, python, synthetic, themed, write
-from lda_fast import LDA, Corpus, DeviceError, Stream
+from lda_fast import LDA, Corpus, DeviceError, Stream, choose_k
 from lda_fast.cli import main
 from lda_fast.corpus.tokens import Tokens
 from lda_fast.evaluation import log_joint
@@ -151,6 +152,27 @@ def test_the_tables_and_histograms_follow_the_topics(n_topics):
 
 
 @gpu
+def test_the_longest_whole_document_can_hold_one_topic(monkeypatch):
+    monkeypatch.setattr("lda_fast.gpu.pieces.LEAST_LONG", 10**6)
+    counts, first = [[65_535, 0], [1, 65_535]], np.ones(131_071, int)
+    model = fixed(2, device="cuda", n_iter=3, alpha=1e-10, init=first).fit(counts)
+    assert np.concatenate(model.token_topics_).all()
+
+
+@gpu
+def test_a_kernel_that_cannot_be_compiled_is_an_error_of_the_device():
+    from lda_fast.gpu.card import Kernels
+
+    with pytest.raises(DeviceError, match="cannot compile"):
+        Kernels("documents", options=()).compile()
+
+
+@gpu
+def test_choose_k_runs_on_the_card():
+    assert choose_k(synthetic()[0], [2, 5], n_seeds=2, device="cuda").n_topics == 5
+
+
+@gpu
 def test_long_documents_find_their_topics_and_resume_to_the_same_bits():
     counts, truth = synthetic(60, 5000)
     model = LDA(5, device="cuda", n_iter=40, random_state=0).fit(counts)
@@ -217,6 +239,7 @@ def pool():
 
 @gpu
 def test_the_cards_memory_is_given_back(pool, always_on_the_card):
+    gc.collect()
     counts, before = synthetic()[0], pool.used_bytes()
     model = fixed(100, device="cuda").fit(counts)
     assert pool.used_bytes() == before
@@ -234,17 +257,19 @@ def test_too_little_memory_is_refused_before_any_work(pool, monkeypatch):
 
 
 @gpu
-@pytest.mark.parametrize("n_topics", [3, 1000])
-def test_the_memory_that_is_asked_for_is_enough(pool, n_topics, tmp_path):
+@pytest.mark.parametrize(("n_topics", "n_words"), [(3, 3000), (1000, 3000), (100, 100_000)])
+def test_the_memory_that_is_asked_for_is_enough(pool, n_topics, n_words, tmp_path, monkeypatch):
     from lda_fast.gpu.pieces import cut_documents
     from lda_fast.gpu.sampler import bytes_needed
 
-    corpus = Corpus.from_matrix(synthetic(5000, 200, 3000)[0])
-    model = LDA(n_topics, device="cuda", n_iter=20, init="random", random_state=0)
+    monkeypatch.setattr("lda_fast.gpu.beginning.SAMPLE", 300_000)
+    words = np.random.default_rng(0).integers(n_words, size=10**6, dtype=np.int32)
+    corpus = Corpus(Tokens(words, np.arange(0, 10**6 + 1, 200), n_words, None))
+    model = LDA(n_topics, device="cuda", n_iter=20, random_state=0)
     pieces = cut_documents(corpus.tokens.doc_starts)
     pool.set_limit(pool.used_bytes() + bytes_needed(corpus.tokens, pieces, model._settings().start))
     model.fit(corpus, checkpoint=tmp_path / "run", checkpoint_every=5)
-    assert model.n_iter_ == 20
+    assert model.resume(corpus, n_iter=25).n_iter_ == 25
 
 
 @gpu

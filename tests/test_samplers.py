@@ -16,15 +16,23 @@ from helpers import (
 )
 from lda_fast import LDA, Corpus, Gibbs
 from lda_fast._base.threads import Workers
-from lda_fast.engines import Job, Start
+from lda_fast.engines import Distant, Job, Start
 from lda_fast.evaluation import log_joint
 from lda_fast.priors import Priors
 from reference.gibbs import polya
 
 
+def starter_of(sampler):
+    if LDA(1).device == "cpu":
+        return sampler.start
+    from lda_fast.gpu.engine import GpuEngine
+
+    return GpuEngine
+
+
 def assert_counts_follow_the_topics(corpus, n_topics, sampler, priors, n_sweeps=3, exact=False):
     with Workers(3, 10**9) as workers:
-        engine = sampler.start(
+        engine = starter_of(sampler)(
             Job(corpus, priors, 0, exact and isinstance(sampler, Gibbs)), workers, Start()
         )
         for sweep in range(1, n_sweeps + 1):
@@ -33,6 +41,7 @@ def assert_counts_follow_the_topics(corpus, n_topics, sampler, priors, n_sweeps=
         summary = engine.summarize(priors)
     docs = np.repeat(np.arange(len(corpus)), corpus.doc_lengths)
     tables = []
+    counts = [own.fetched() if isinstance(own, Distant) else own for own in counts]
     for table, rows in zip(counts, (docs, corpus.tokens.words), strict=True):
         tables.append(np.zeros(table.shape, int))
         np.add.at(tables[-1], (rows, topics), 1)

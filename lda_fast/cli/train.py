@@ -114,7 +114,7 @@ def train(
     saving: dict[str, Any] = {"checkpoint": checkpoint, "checkpoint_every": checkpoint_every}
     if checkpoint and checkpoint.exists():
         resumed = _checkpoint_for(checkpoint, model, corpus, given)
-        model = resumed.resume(corpus, n_iter=model.n_iter, device=model.device, **saving)
+        model = resumed.resume(corpus, n_iter=model.n_iter, device=options["device"], **saving)
     else:
         model.fit(corpus, **saving)
     model.save(output)

@@ -95,7 +95,8 @@ def choose_k(
     seeds = range(first_seed, first_seed + check_integer("n_seeds", n_seeds, 1, 1000))
     runs = [(k, seed) for k in reversed(candidates) for seed in seeds]  # the longest first
     n_threads = count_threads(n_jobs)
-    threads_each = max(n_threads // len(runs), 1)
+    at_once = 1 if settings.get("device") == "cuda" else min(n_threads, len(runs))
+    threads_each = n_threads // at_once
     unfitted = [LDA(k, progress=progress, **settings) for k in candidates]  # which checks them
     if isinstance(data, Stream) or unfitted[0]._client_holding(data):
         raise ValueError("choose_k needs documents in memory; pass a sample of them")
@@ -111,7 +112,7 @@ def choose_k(
         advance()
         return _Fit(*scores, profiles_of(model._model), model.topic_shares_)
 
-    with counter(progress, len(runs), "fits") as advance, Workers(n_threads, SMALL_JOB) as workers:
+    with counter(progress, len(runs), "fits") as advance, Workers(at_once, SMALL_JOB) as workers:
         fits = dict(zip(runs, workers.run(fit, len(runs)), strict=True))
     rows = [_summary([fits[k, seed] for seed in seeds]) for k in candidates]
     columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}

@@ -11,7 +11,7 @@ from lda_fast.engines import Counts, Job, PartialGibbs, Snapshot, Start, Starter
 from lda_fast.engines.protocol import in_memory
 from lda_fast.engines.sampling import Costs, checked_census, schedule_sweeps, summary_of
 from lda_fast.gpu.beginning import begin
-from lda_fast.gpu.card import require_card_memory, using_card
+from lda_fast.gpu.card import SAMPLING, TABLES, release_unused, require_card_memory, using_card
 from lda_fast.gpu.pieces import cut_documents
 from lda_fast.gpu.sampler import Sampler, bytes_needed
 from lda_fast.priors import CountSummary, Priors
@@ -22,7 +22,7 @@ WORD_COLUMNS = 4  # of the words' histogram, which is pooled anyway: fewer would
 
 @contextmanager
 def starting_on_gpu() -> Iterator[Starter]:
-    with using_card():
+    with using_card(SAMPLING, TABLES):
         yield GpuEngine
 
 
@@ -33,9 +33,12 @@ class GpuEngine:
         pieces = cut_documents(corpus.tokens.doc_starts)
         what = f"Fitting {job.n_topics:,} topics to {corpus.n_tokens:,} tokens"
         require_card_memory(bytes_needed(corpus.tokens, pieces, job.priors), what)
-        require_memory(2 * corpus.n_tokens, what)
+        n_rows = len(corpus), corpus.n_words
+        results = sum(min(4 * n * job.n_topics, 12 * corpus.n_tokens) for n in n_rows)
+        require_memory(2 * corpus.n_tokens + results, what)
         self._sampler = Sampler(corpus.tokens, pieces, job.priors, job.seed)
         begin(self._sampler, job, corpus, workers, start)
+        release_unused()  # or smaller arrays would split the start's blocks
         costs = Costs(TOKEN_COST * corpus.n_tokens, 0, 0, 0, 0)
         self.schedule = schedule_sweeps(job, costs, has_topics=True)
 

@@ -11,7 +11,14 @@ from lda_fast._base.arrays import row_ranges, starts_of
 from lda_fast._base.isa import kernels
 from lda_fast.corpus import Corpus, Stream
 from lda_fast.engines.census import by_falling_length
-from lda_fast.gpu.card import FOLD_IN, DeviceArray, free_bytes, require_card_memory, using_card
+from lda_fast.gpu.card import (
+    FOLD_IN,
+    DeviceArray,
+    free_bytes,
+    require_card_memory,
+    uploaded,
+    using_card,
+)
 from lda_fast.gpu.tables import DeviceTable
 from lda_fast.model import Inference
 from lda_fast.model.inference import Part, map_parts
@@ -27,7 +34,7 @@ def transform_on_gpu(
     inference: Inference, corpus: Corpus | Stream, n_threads: int
 ) -> NDArray[np.float64]:
     """Blocks that cannot keep the card busy are done sooner by `inference`."""
-    with using_card():
+    with using_card(FOLD_IN):
         result, n_done, folder = inference.blank_result(len(corpus)), 0, Folder(inference)
         for block in corpus.blocks():
             rows, n_done = result[n_done : n_done + len(block)], n_done + len(block)
@@ -49,7 +56,7 @@ class Folder:
         """Each word's probabilities, and alpha."""
         model, n_words = self._inference, len(self._inference.betas)
         require_card_memory(14 * n_words * self._width, f"A model of {n_words:,} words")
-        alpha, inverses, betas = map(cupy.asarray, (*model.factors, model.betas))
+        alpha, inverses, betas = map(uploaded, (*model.factors, model.betas))
         cells = DeviceTable.of(model.counts).cells
         phi = cupy.empty((n_words, self._width), np.float32)
         arguments = cells, betas, inverses, phi, *cells.shape, self._width
@@ -77,7 +84,7 @@ class Folder:
         self, out: NDArray[np.float64], topics: tuple[DeviceArray, ...], *documents: NDArray[Any]
     ) -> None:
         starts = documents[0]
-        arrays = [cupy.asarray(own) for own in (by_falling_length(starts), *documents)]
+        arrays = [uploaded(own) for own in (by_falling_length(starts), *documents)]
         rows = cupy.empty((int(starts[-1]) + 2 * len(out), self._width), np.float32)
         result = cupy.empty(out.shape, np.float64)
         arguments = *arrays, *topics, rows, result, *out.shape, self._width

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from lda_fast._base.isa import padded
 from lda_fast.corpus.tokens import Tokens
 from lda_fast.engines.word_prior import PackedPrior
-from lda_fast.gpu.card import SAMPLING, WARP
+from lda_fast.gpu.card import SAMPLING, WARP, uploaded
 from lda_fast.gpu.pieces import Pieces
 from lda_fast.gpu.tables import DeviceTable
 from lda_fast.priors import Priors
@@ -39,8 +39,8 @@ class Sampler:
         n_words, n_topics = tokens.n_words, len(priors.alpha)
         self._shape = n_topics, width = n_topics, padded(n_topics)
         self._seed, self._n_whole = np.uint64(seed), pieces.n_whole
-        self._pieces, self._long_docs = cupy.asarray(pieces.rows), cupy.asarray(pieces.long_docs)
-        self._words = cupy.asarray(tokens.words)
+        self._pieces, self._long_docs = uploaded(pieces.rows), uploaded(pieces.long_docs)
+        self._words = uploaded(tokens.words)
         self.topics = cupy.empty(len(tokens.words), np.uint16)
         self._spill = cupy.empty(len(tokens.words), np.uint32)
         self._doc_topic = DeviceTable(cupy.empty((len(tokens), n_topics), np.int32))
@@ -48,7 +48,7 @@ class Sampler:
         self._docs_counted = False
 
         self._packed = packed = PackedPrior(priors, np.arange(n_words, dtype=np.int64))
-        self._prior = [cupy.asarray(own) for own in (packed.betas, packed.slots, packed.extras)]
+        self._prior = [uploaded(own) for own in (packed.betas, packed.slots, packed.extras)]
         self._alpha, self._inverses = (cupy.zeros(width, np.float32) for _ in range(2))
         self._weights = cupy.zeros((n_words, width), np.float32)
         self._masses = cupy.empty(n_words, np.float32)

@@ -10,7 +10,7 @@ from lda_fast._base.memory import require_memory
 from lda_fast.engines import Distant, Table
 from lda_fast.engines.histograms import merged
 from lda_fast.engines.tables import listed_counts
-from lda_fast.gpu.card import TABLES, WARP, DeviceArray
+from lda_fast.gpu.card import TABLES, WARP, DeviceArray, uploaded
 from lda_fast.priors import Histogram
 
 SHEET_CELLS, LEAST_HEIGHT = 1 << 16, 16  # of the dense part of a histogram
@@ -26,10 +26,10 @@ class DeviceTable(Distant):
     @classmethod
     def of(cls, table: Table) -> Self:
         if isinstance(table, np.ndarray):
-            return cls(cupy.asarray(np.ascontiguousarray(table)))
+            return cls(uploaded(table))
         cells = cupy.zeros(table.shape, table.dtype)
         rows = table.indptr.astype(np.int64), table.indices.astype(np.uint16), table.data
-        on_card = [cupy.asarray(array) for array in rows]
+        on_card = [uploaded(array) for array in rows]
         TABLES.launch("expand_rows", WARP * len(cells), cells, *on_card, *cells.shape)
         return cls(cells)
 
@@ -52,7 +52,7 @@ class DeviceTable(Distant):
             return np.asarray(cells.get())
         listed = [cupy.empty(int(starts[-1]), dtype) for dtype in (np.uint16, cells.dtype)]
         TABLES.launch(
-            "compress_rows", WARP * len(cells), cells, cupy.asarray(starts), *listed, *cells.shape
+            "compress_rows", WARP * len(cells), cells, uploaded(starts), *listed, *cells.shape
         )
         return listed_counts(np.diff(starts), listed[0].get(), listed[1].get(), cells.shape[1])
 

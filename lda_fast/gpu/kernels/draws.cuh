@@ -54,7 +54,7 @@ struct Choice {
 
     INLINE void offer(int other, float weight, Stream &stream) {
         total += weight;
-        if (stream.uniform() * total <= weight && weight > 0) item = other;
+        if (stream.open() * total <= weight && weight > 0) item = other;
     }
 
     // The warp's choice. NOTHING has the weight `beyond`. All lanes must have the same `uniform`.
