@@ -264,10 +264,13 @@ def storing(loading, case):
 def reporting(case):
     import pyLDAvis
 
+    def real(topics):
+        return pyLDAvis.js_PCoA(topics).real
+
     model, corpus, path = case.model, case.corpus, case.folder / "report.html"
     yield partial(model.report, path)
     tables = (model.topic_word_, model.doc_topic_, corpus.doc_lengths, corpus.vocabulary)
-    prepare = partial(pyLDAvis.prepare, *tables, corpus.word_totals(), n_jobs=1)
+    prepare = partial(pyLDAvis.prepare, *tables, corpus.word_totals(), n_jobs=1, mds=real)
     yield lambda: pyLDAvis.save_html(prepare(), str(path))
 
 

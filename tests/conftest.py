@@ -1,3 +1,4 @@
+import signal
 from functools import cache
 
 import matplotlib
@@ -9,6 +10,7 @@ from lda_fast import CVB0, LDA, SCVB0, SDM, SVB, VB, DeviceError, Gibbs, Partial
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 matplotlib.use("agg")
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
 
 SAMPLERS = {
     "dense": Gibbs("dense"),

@@ -12,7 +12,7 @@ BAD_ARGUMENTS = {
     "n_topics": [0, -1, 2.5, True, "3", 65_536, 65_539],
     "alpha": [0, -0.5, np.nan, np.inf, 1e-30, [1, 1], [1, np.nan, 1], "auto"],
     "beta": [0, -0.5, np.nan, np.inf, [[1, 1, 1]], None],
-    "method": ["vb2", None],
+    "method": ["vb2", 0],
     "n_iter": [-1, 1.5],
     "priors": ["learn", None],
     "init": ["zeros"],

@@ -15,7 +15,7 @@ def compiled_sweeps(problem, gibbs, priors):
     """Run chain after chain on one engine, since starting an engine costs far more than a sweep."""
     job = Job(corpus_of(problem), priors, seed=7, exact=True)
     engine = gibbs.start(job, Workers(1, 0), Start())
-    grid, kernel, scratch = engine._grid.tokens, engine._sampler, engine._passes._scratch[0]
+    grid, kernel, scratch = engine._grid.tokens, engine._sampler, engine._passes.scratch[0]
     engine.step(1, priors)
     packed = engine._passes._priors
     arrays = [engine._passes.totals]

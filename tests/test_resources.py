@@ -1,5 +1,6 @@
 """Memory, threads, signals and forks."""
 
+import gc
 import os
 import signal
 import threading
@@ -92,6 +93,7 @@ def test_a_failing_worker_reaches_the_caller_and_stops_the_others():
 
 def seconds_to_stop(call):
     """Send Ctrl-C to a call that would otherwise run for a long time."""
+    gc.collect()  # Python drops an interrupt that comes while other tests' garbage is finalized
     sent = []
 
     def interrupt():
@@ -99,7 +101,6 @@ def seconds_to_stop(call):
         os.kill(os.getpid(), signal.SIGINT)
 
     before, timer = threading.active_count(), threading.Timer(0.7, interrupt)
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer.start()
     try:
         with pytest.raises(KeyboardInterrupt):
@@ -108,7 +109,6 @@ def seconds_to_stop(call):
     finally:
         timer.cancel()
         timer.join()
-        signal.signal(signal.SIGINT, previous)
     assert threading.active_count() == before
     return stopped - sent[0]
 

@@ -198,6 +198,10 @@ class Tables(Fitted):
         with needing("pyldavis", "to_pyldavis"):
             import pyLDAvis
 
+        def on_the_map(topics: Any) -> Any:
+            """NumPy makes pyLDAvis's own coordinates complex, which it then cannot write."""
+            return pyLDAvis.js_PCoA(topics).real
+
         if len(self.alpha_) < 2:
             raise ValueError("pyLDAvis needs at least two topics")
         reading = self._reading(data)
@@ -213,7 +217,7 @@ class Tables(Fitted):
                 for w in words_of(np.arange(self._model.n_words), self.vocabulary_)
             ],
             reading.corpus.word_totals(),
-            **{"sort_topics": False, "start_index": 0, "n_jobs": 1} | options,
+            **{"sort_topics": False, "start_index": 0, "n_jobs": 1, "mds": on_the_map} | options,
         )
 
     def _repr_html_(self) -> str:
