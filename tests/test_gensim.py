@@ -140,3 +140,21 @@ def test_an_unknown_word_is_placed_in_the_whole_corpus(monkeypatch):
     _, dictionary, corpus = bags()
     with pytest.raises(ValueError, match="document 7 has the word id 9999"):
         list(LdaModel(corpus, 3, dictionary)[[*corpus[:7], [(9999, 1)]]])
+
+
+@pytest.mark.parametrize(
+    "bag",
+    [[], [(0, 2), (5, 0.25)], [(5, 1), (0, 2)], [(1, 1), (1, 3)], [(0, 0), (2, 1)], [(2.0, 1)]],
+)
+def test_a_bag_alone_gets_what_it_gets_among_others(bag):
+    _, dictionary, corpus = bags()
+    model = LdaModel(corpus, 3, dictionary, random_state=0)
+    np.testing.assert_array_equal(model.inference([bag])[0], model.inference([bag, []])[0][:1])
+
+
+@pytest.mark.parametrize(
+    "bag", [[(-1, 1)], [(10**6, 1)], [(0.5, 1)], [(0, np.nan)], [(0, 1), (1, np.nan)], [(0, -1)]]
+)
+def test_a_bad_bag_is_refused_alone_too(bag):
+    with pytest.raises(ValueError, match=r"word id|finite and not negative"):
+        LdaModel(None, 3, bags()[1]).inference([bag])

@@ -115,6 +115,11 @@ class Inference:
     def proportions(self, batch: Batch) -> NDArray[np.float64]:
         return self._infer(batch, None)
 
+    def of_one(self, words: NDArray[np.int32], counts: NDArray[np.float32]) -> NDArray[np.float64]:
+        """The row of one document. The caller has seen to it that its words are the model's."""
+        starts = np.array([0, len(words)], np.int64)
+        return self.proportions(Batch(slice(None), starts, words, counts, NEVER_CANCELLED))
+
     def likeliest_topics(self, batch: Batch) -> NDArray[np.uint16]:
         """For each distinct word of each document."""
         self._infer(batch, topics := np.empty(len(batch.words), np.uint16))

@@ -1,16 +1,21 @@
 """From gensim's lists of (word id, count) to count matrices."""
 
+from array import array
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
+from operator import lt
 from typing import Any
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
 from lda_fast._base.arrays import PIECE, starts_of
 from lda_fast.compat._shared import corpus_of
 from lda_fast.corpus import Corpus, Stream
-from lda_fast.corpus.matrix import Rows
+from lda_fast.corpus.matrix import LEAST_WEIGHT, Rows
+from lda_fast.corpus.tokens import MOST_PER_ROW
 
 type Bag = Iterable[tuple[int, float]]
 BAGS_PER_BLOCK = 4096
@@ -40,6 +45,18 @@ def rows_of(bags: Iterable[Bag], n_words: int, first: int = 0) -> Rows:
             f"from 0 to {n_words - 1}"
         )
     return Rows(starts, words.astype(np.int32), counts)
+
+
+def lone_pairs(bags: object, n_words: int) -> tuple[NDArray[np.int32], NDArray[np.float32]] | None:
+    """The words and counts of one bag as from doc2bow. Arrays would take longer to check."""
+    match bags:
+        case [list() as bag]:
+            with suppress(TypeError, ValueError, OverflowError):
+                ids, counts = zip(*bag, strict=True)
+                in_order = all(map(lt, (-1, *ids), (*ids, n_words)))
+                if in_order and min(counts) >= 2 * LEAST_WEIGHT and sum(counts) < MOST_PER_ROW:
+                    return np.asarray(array("i", ids)), np.array(counts, np.float32)
+    return None
 
 
 def batches_of(bags: Iterable[Bag], most_bags: int) -> Iterator[tuple[int, list[Bag]]]:

@@ -10,7 +10,7 @@ from gensim.models.callbacks import Callback
 from numpy.typing import NDArray
 
 from lda_fast.compat._shared import draw_seed, fit_variational, infer, model_for, positive
-from lda_fast.compat.gensim.bags import Bag, batches_of, documents_of, rows_of
+from lda_fast.compat.gensim.bags import Bag, batches_of, documents_of, lone_pairs, rows_of
 from lda_fast.corpus.matrix import tokens_from_rows
 from lda_fast.estimator import LDA
 
@@ -79,6 +79,9 @@ class LdaModel(models.LdaModel):
         if self.state is None:  # after `clear`
             return super().inference(chunk, collect_sstats)  # type: ignore[no-any-return]
         model = model_for(self, self.expElogbeta, self.alpha, self._from_state)
+        if not collect_sstats and (lone := lone_pairs(chunk, self.num_terms)):
+            total = np.add.reduce(lone[1], dtype=np.float64) + np.add.reduce(model.alpha_)
+            return (total * model._inference.of_one(*lone)).astype(self.dtype), None
         pairs = tokens_from_rows(rows_of(chunk, self.num_terms, first), self.num_terms, True)
         gamma = infer(model, pairs, normalize=False)
         if not collect_sstats:

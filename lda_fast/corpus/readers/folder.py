@@ -2,8 +2,8 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
-from posixpath import dirname
 
 from lda_fast._base.errors import warn
 from lda_fast.corpus.readers.lines import read_text, suffix_of
@@ -46,11 +46,8 @@ def read_folder(folder: Path, encoding: str, every_file: bool) -> Table:
         raise ValueError(f"{folder} holds no text files{others}")
     if skipped:
         warn(f"Skipped the files in {folder} that are not named as text: {kinds}. {advice}.")
-    names = ["text", "file", "folder"][: 2 + any("/" in path for path in paths)]
-    rows = (
-        (read_text(folder / path, encoding).removesuffix("\n"), path, dirname(path) or ".")[
-            : len(names)
-        ]
-        for path in paths
-    )
-    return Table(str(folder), names, enumerate(rows, 1))
+    texts = (read_text(f"{folder}{os.sep}{path}", encoding).removesuffix("\n") for path in paths)
+    columns: dict[str, Iterable[str]] = {"text": texts, "file": paths}
+    if any("/" in path for path in paths):
+        columns["folder"] = (path.rpartition("/")[0] or "." for path in paths)
+    return Table(str(folder), list(columns), enumerate(zip(*columns.values(), strict=True), 1))

@@ -20,17 +20,18 @@ def suffix_of(name: str) -> str:
 
 
 @contextmanager
-def opened(file: Path, zipped: bool | None = None) -> Iterator[Any]:
+def opened(file: Path | str, zipped: bool | None = None) -> Iterator[Any]:
     """By default the name says whether it is gzipped."""
-    zipped = file.name.lower().endswith(".gz") if zipped is None else zipped
+    zipped = str(file).lower().endswith(".gz") if zipped is None else zipped
     try:
-        with gzip.open(file) if zipped else file.open("rb") as content:
+        with gzip.open(file) if zipped else open(file, "rb") as content:  # noqa: PTH123
             yield content
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ValueError(f"{file} is damaged: {error}") from error
 
 
-def read_text(file: Path, encoding: str) -> str:
+def read_text(file: Path | str, encoding: str) -> str:
+    """A folder's files come as strings, since making a Path can take longer than reading."""
     with _decoded(file, encoding, None, lambda: 0) as text:
         return text.read().removeprefix("\ufeff")
 
@@ -47,7 +48,7 @@ def read_lines(file: Path, encoding: str, zipped: bool | None = None) -> Iterato
 
 @contextmanager
 def _decoded(
-    file: Path, encoding: str, zipped: bool | None, lines_read: Callable[[], int]
+    file: Path | str, encoding: str, zipped: bool | None, lines_read: Callable[[], int]
 ) -> Iterator[TextIO]:
     try:
         with opened(file, zipped) as content, io.TextIOWrapper(content, encoding) as text:
