@@ -19,7 +19,7 @@ from helpers import assert_same_fit, fixed, on_the_grid, synthetic
 from lda_fast import LDA, Gibbs, NotFittedError, PolyaUrn, Stream
 from lda_fast._base import shelf
 from lda_fast.cluster import ClusterCorpus, beginning, crew, engine, host
-from lda_fast.cluster.client import Machine, machines_of
+from lda_fast.cluster.client import Machine, machines_of, prepare_workers
 from lda_fast.cluster.layout import Groups
 from lda_fast.cluster.partial import _sender
 
@@ -356,6 +356,12 @@ def test_a_worker_of_another_version_is_refused(client):
             LDA(20, client=client).fit(on_the_grid())
     finally:
         client.run(pretend, own)
+
+
+def test_workers_import_scipy_before_any_task():
+    with cluster_of(1) as client:
+        prepare_workers(client)
+        assert all(client.run(eval, "'scipy.sparse' in __import__('sys').modules").values())
 
 
 @given(st.integers(1, 40))

@@ -104,13 +104,15 @@ def threads_here(n_jobs: int | None) -> int:
     return int(get_worker().state.nthreads) if n_jobs is None else count_threads(n_jobs)
 
 
-def check_versions(client: Client) -> None:
-    """Another version may sample otherwise, and would give a wrong result without a word."""
+def prepare_workers(client: Client) -> None:
+    """Load lda_fast on each. Another version may sample otherwise, and give a wrong result."""
     own = pkgutil.resolve_name(VERSION)
     for address, version in client.run(pkgutil.resolve_name, VERSION, on_error="return").items():
         if version != own and not isinstance(version, OSError):
             found = f"lda_fast {version}" if isinstance(version, str) else "no lda_fast"
             raise ValueError(f"the worker {address} has {found}; install {own} there")
+    # Left to tasks, the first import of SciPy can deadlock with that of a matrix that arrives.
+    client.run(pkgutil.resolve_name, "lda_fast.cluster:__name__", on_error="ignore")
 
 
 def submit(client: Client, function: Callable[..., Any], *futures: Any, **options: Any) -> Future:

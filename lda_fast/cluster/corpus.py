@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from lda_fast._base.errors import warn
 from lda_fast.cluster.client import (
     check_client,
-    check_versions,
     each,
     held,
+    prepare_workers,
     submit,
     summed,
     wait_for_workers,
@@ -107,7 +107,7 @@ class ClusterCorpus:
     ) -> None:
         self.client = check_client(client)
         wait_for_workers(client)
-        check_versions(client)
+        prepare_workers(client)
         if is_anndata(source):
             source, vocabulary = source.X, source.var_names if vocabulary is None else vocabulary
         if isinstance(vocabulary, str | os.PathLike):

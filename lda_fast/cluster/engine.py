@@ -21,10 +21,10 @@ from lda_fast.cluster.beginning import Beginning
 from lda_fast.cluster.client import (
     Machine,
     check_client,
-    check_versions,
     logger,
     machines_of,
     plain_errors,
+    prepare_workers,
     wait_for_workers,
 )
 from lda_fast.cluster.corpus import ClusterCorpus
@@ -197,7 +197,7 @@ class ClusterEngine:
     def _assemble(self) -> Crew:
         self._machines = wait_for_workers(self._client, self._shortage)
         groups = self._layout.groups
-        check_versions(self._client)
+        prepare_workers(self._client)
         machines, cuts = groups.deal(self._machines)
         addresses, saved = [machine.address for machine in machines], self._saved
         self._crew = crew = Crew(self._client, addresses)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from lda_fast._base.arrays import row_ranges
 from lda_fast._base.memory import require_memory
-from lda_fast.cluster.client import check_versions, held, machines_of, submit
+from lda_fast.cluster.client import held, machines_of, prepare_workers, submit
 from lda_fast.cluster.corpus import ClusterCorpus
 from lda_fast.corpus import Corpus
 from lda_fast.corpus.tokens import Tokens
@@ -34,7 +34,7 @@ def transform_on_cluster(model: Model, corpus: ClusterCorpus) -> "dask.array.Arr
 
 def transform_in_memory(model: Model, corpus: Corpus, client: Client) -> NDArray[np.float64]:
     """Only a few parts are under way at a time, since the scheduler keeps each until it is done."""
-    check_versions(client)
+    prepare_workers(client)
     shape = (len(corpus), model.settings.n_topics)
     require_memory(8 * shape[0] * shape[1], f"A result of shape {shape}")
     result, tokens = np.empty(shape), replace(corpus.tokens, vocabulary=None)
