@@ -1,6 +1,7 @@
 """The HTML report: its content, and clicking through it in a browser that is offline."""
 
 import json
+import os
 import re
 import shutil
 
@@ -25,7 +26,8 @@ def browser():
     if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("Chromium is not on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+        plain = os.environ | {"LD_PRELOAD": ""}  # it does not start under a sanitizer
+        yield playwright.chromium.launch(executable_path=program, args=QUIET, env=plain)
 
 
 @pytest.fixture
