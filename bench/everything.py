@@ -1,4 +1,4 @@
-"""Time every public operation, on shapes that nothing was tuned to. Linux only.
+"""Time every public operation, on corpora of unusual shapes. Linux only.
 
 python -m bench.everything                       # the peer's time over ours, on one core
 python -m bench.everything --only transform --cases lines:250 --effort 10
